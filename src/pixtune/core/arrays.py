@@ -1,0 +1,118 @@
+"""The boundary between users' arrays and planes: axes, alpha, types, NaN and masks."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+
+from pixtune.core.errors import PixtuneError
+from pixtune.core.types import Array
+
+ChannelAxis = int | Literal["auto"] | None
+
+
+def float_type(dtype: Any) -> type[np.floating]:
+    """The type of a result: float64 stays float64."""
+    dtype = np.dtype(dtype)
+    return np.float64 if dtype.kind == "f" and dtype.itemsize >= 8 else np.float32
+
+
+def as_image(image: Any) -> Array:
+    """Check that this is an image, without copying it."""
+    array = np.asanyarray(image)
+    if array.dtype.kind not in "iuf":
+        raise PixtuneError(f"an image holds integers or floats, not {array.dtype}")
+    if array.ndim < 2 or array.size == 0:
+        raise PixtuneError(f"an image needs two or more axes and some pixels, not the shape {array.shape}")
+    return array
+
+
+def as_floats(values: Array) -> Array:
+    """A C-contiguous float copy that loses no digits, with NaN wherever a value is masked or not finite."""
+    wide = values.dtype.itemsize > (4 if values.dtype.kind == "f" else 2)
+    floats = np.array(np.ma.getdata(values), np.float64 if wide else np.float32, order="C")
+    if values.dtype.kind == "f":
+        floats[np.isinf(floats)] = np.nan
+    if np.ma.is_masked(values):
+        floats[np.ma.getmaskarray(values)] = np.nan
+    return floats
+
+
+def fill_gaps(floats: Array) -> Array:
+    """Replace each NaN in (channels, height, width) floats with the nearest real value, in place."""
+    for plane in floats:
+        gaps = np.isnan(plane)
+        if gaps.all():
+            plane[:] = 0
+        elif gaps.any():
+            from scipy.ndimage import distance_transform_edt
+
+            plane[:] = plane[tuple(distance_transform_edt(gaps, return_distances=False, return_indices=True))]
+    return floats
+
+
+def finish(result: Array, source: Array, dtype: Any = None) -> Array:
+    """Give a float result the source's gaps and limits, then the type that was asked for."""
+    if source.dtype.kind in "iu":
+        limits = np.iinfo(source.dtype)
+        np.clip(result, limits.min, limits.max, out=result)
+        gaps = np.ma.getmask(source)
+    else:
+        gaps = ~np.isfinite(np.ma.getdata(source)) | np.ma.getmask(source)
+    if gaps.any():
+        np.copyto(result, np.ma.getdata(source), where=gaps)
+    return cast(result, dtype or float_type(source.dtype))
+
+
+def cast(values: Array, dtype: Any) -> Array:
+    """Change type, rounding and saturating on the way to integers."""
+    if np.dtype(dtype).kind in "iu":
+        limits = np.iinfo(dtype)
+        values = np.clip(np.rint(values), limits.min, limits.max)
+    return values.astype(dtype, copy=False)
+
+
+def white_level(sample: Array, dtype: Any, data_range: float | None) -> float:
+    """The value of white: as given, 255 for uint8, else the brightest value."""
+    if data_range is not None:
+        return float(data_range)
+    if np.dtype(dtype) == np.uint8:
+        return 255.0
+    return float(np.nanmax(np.abs(sample), initial=0)) or 1.0
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Where an array keeps its channels. Every other axis but the last two counts planes of a stack."""
+
+    channel_axis: int | None
+    channels: int
+
+    @classmethod
+    def of(cls, shape: tuple[int, ...], channel_axis: ChannelAxis = "auto") -> "Layout":
+        if channel_axis == "auto":
+            channel_axis = -1 if len(shape) > 2 and shape[-1] in (1, 3, 4) else None
+        if channel_axis is None:
+            return cls(None, 1)
+        if isinstance(channel_axis, str) or len(shape) < 3 or not -len(shape) <= channel_axis < len(shape):
+            raise PixtuneError(f"channel_axis={channel_axis!r} does not fit an image of shape {shape}")
+        return cls(channel_axis % len(shape), shape[channel_axis])
+
+    @property
+    def groups(self) -> list[slice]:
+        """The channels restored together: RGB as one, others one by one. Alpha is in no group."""
+        if self.channels in (3, 4):
+            return [slice(0, 3)]
+        return [slice(channel, channel + 1) for channel in range(self.channels)]
+
+    def to_planar(self, array: Array) -> Array:
+        """A view with the axes (planes..., channels, height, width)."""
+        if self.channel_axis is None:
+            return array[..., None, :, :]
+        return np.moveaxis(array, self.channel_axis, -3)
+
+    def from_planar(self, planar: Array) -> Array:
+        """The way back. Channels that the input lacked, as after demosaicing, go last."""
+        if self.channel_axis is None:
+            return planar[..., 0, :, :] if planar.shape[-3] == 1 else np.moveaxis(planar, -3, -1)
+        return np.moveaxis(planar, -3, self.channel_axis)

@@ -1,0 +1,1 @@
+"""Local measurements of an image, from which a model predicts parameters."""

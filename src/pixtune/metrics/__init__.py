@@ -1,0 +1,5 @@
+"""Image quality metrics. Each takes (reference, image), and higher is better."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

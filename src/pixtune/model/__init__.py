@@ -1,0 +1,1 @@
+"""Stages, the rules that turn features into maps, and the model file."""

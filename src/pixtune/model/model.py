@@ -1,0 +1,63 @@
+"""A list of stages, applied in turn."""
+
+import math
+import os
+from dataclasses import dataclass
+
+from pixtune.core.context import Context, Known
+from pixtune.core.frame import Frame
+from pixtune.core.types import Array, Map, Maps, Planes
+from pixtune.filters.base import Filter
+from pixtune.model.file import read_stages, write_stages
+from pixtune.model.record import Training
+from pixtune.model.stage import Stage
+from pixtune.tiling.restorer import Restorer
+
+
+@dataclass(frozen=True, eq=False)
+class Model(Restorer):
+    """What `train` returns. The last stage's result is the model's."""
+
+    stages: tuple[Stage, ...]
+
+    @property
+    def training(self) -> Training | None:
+        """How the last stage was trained, with its held-out scores."""
+        return self.stages[-1].training
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the model as JSON, whole or not at all."""
+        write_stages(self.stages, path)
+
+    def measure(self, sample: Array, known: Known) -> Context:
+        return self.stages[0].filter.measure(sample, known)
+
+    def reach(self, context: Context) -> int | None:
+        if any(stage.filter.tile_size(context) is None for stage in self.stages):
+            return None
+        return sum(stage.reach(context) for stage in self.stages)
+
+    def align(self, context: Context) -> int:
+        return math.lcm(*(stage.filter.align for stage in self.stages))
+
+    def output_channels(self, channels: int) -> int:
+        return self.stages[-1].filter.output_channels(channels)
+
+    def run_stages(self, frame: Frame, workers: int | None) -> tuple[Frame, Maps]:
+        """The frame with every stage's result. With several stages, a map's name starts with its stage's number."""
+        maps: dict[str, Map] = {}
+        for number, stage in enumerate(self.stages, 1):
+            result, used = stage.run(frame, workers)
+            frame = frame.with_result(result)
+            prefix = f"{number}." if len(self.stages) > 1 else ""
+            maps |= {prefix + name: values for name, values in used.items()}
+        return frame, maps
+
+    def restore(self, planes: Planes, context: Context, workers: int | None) -> tuple[Planes, Maps]:
+        frame, maps = self.run_stages(Frame((planes,), context), workers)
+        return frame.images[-1], maps
+
+
+def load(path: str | os.PathLike[str], filter: Filter | None = None) -> Model:
+    """Read a model file. It never imports or runs code: if the model tunes your own filter, pass that again."""
+    return Model(read_stages(path, filter))

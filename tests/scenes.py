@@ -1,0 +1,14 @@
+"""Small images that the tests make for themselves."""
+
+import numpy as np
+from skimage import data
+
+
+def photograph(height=96, width=112, colour=True, top=100, left=150):
+    """A uint8 crop of a photograph that comes with scikit-image."""
+    crop = data.astronaut()[top : top + height, left : left + width]
+    return np.ascontiguousarray(crop if colour else crop[..., 1])
+
+
+def noisy(image, sigma=20, seed=0):
+    return image + sigma * np.random.default_rng(seed).standard_normal(image.shape, np.float32)
