@@ -45,9 +45,7 @@ def with_noise(images, sigma, seed=1):
 def mean_score(clean, results, metric=metrics.psnr, **options):
     """Results are clipped to 0..255 first."""
     pairs = zip(clean, results, strict=True)
-    return np.mean(
-        [metric(truth, np.clip(result, 0, 255), data_range=255, **options) for truth, result in pairs]
-    )
+    return np.mean([metric(truth, np.clip(result, 0, 255), data_range=255, **options) for truth, result in pairs])
 
 
 def paper_scores(clean, results):

@@ -37,6 +37,4 @@ class Feature(Part, ABC):
 def brightness(frame: Frame, source: int) -> Map:
     """The mean over the channels of the input (0) or of an earlier stage's result."""
     planes = frame.source(source)
-    return frame.shared(
-        ("brightness", source), lambda: planes[0] if len(planes) == 1 else planes.mean(axis=0)
-    )
+    return frame.shared(("brightness", source), lambda: planes[0] if len(planes) == 1 else planes.mean(axis=0))

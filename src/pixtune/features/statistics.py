@@ -108,9 +108,7 @@ class _Statistic(Feature):
             return box_mean(values, 5 if self.smoothing == "box" else 1)
 
         def find() -> PatchAverage:
-            maps = (
-                np.full(frame.shape, value, np.float32) for value in (_SMOOTHING_PATCH, _SMOOTHING_STRENGTH)
-            )
+            maps = (np.full(frame.shape, value, np.float32) for value in (_SMOOTHING_PATCH, _SMOOTHING_STRENGTH))
             return PatchAverage.find(frame, next(maps), next(maps), window=_SMOOTHING_WINDOW, step=1)
 
         return frame.shared("feature smoothing", find)(values[None])[0]

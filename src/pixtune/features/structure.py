@@ -27,14 +27,10 @@ class _Gradient(Feature):
         return math.ceil(2 * self.blur) + 1 + self.window // 2
 
     def _slopes(self, plane: Map) -> tuple[Map, Map]:
-        return gradients(
-            smooth(plane, gaussian_taps(self.blur, math.ceil(2 * self.blur))) if self.blur else plane
-        )
+        return gradients(smooth(plane, gaussian_taps(self.blur, math.ceil(2 * self.blur))) if self.blur else plane)
 
     def _brightness_slopes(self, frame: Frame) -> tuple[Map, Map]:
-        return frame.shared(
-            ("slopes", self.blur, self.source), lambda: self._slopes(brightness(frame, self.source))
-        )
+        return frame.shared(("slopes", self.blur, self.source), lambda: self._slopes(brightness(frame, self.source)))
 
     def _mean(self, plane: Map) -> Map:
         return box_mean(plane, self.window | 1)
@@ -60,9 +56,7 @@ class Coherence(_Gradient):
 
     def compute(self, frame: Frame) -> Map:
         down, across = self._brightness_slopes(frame)
-        vertical, horizontal, mixed = (
-            self._mean(part) for part in (down * down, across * across, down * across)
-        )
+        vertical, horizontal, mixed = (self._mean(part) for part in (down * down, across * across, down * across))
         energy = vertical + horizontal + _FLOOR
         return np.sqrt(((vertical - horizontal) / energy) ** 2 + 4 * (mixed / energy) ** 2)
 
@@ -98,9 +92,7 @@ class Change(Feature):
         def squares() -> Map:
             return np.square(frame.source(self.source) - frame.source(self.against)).mean(axis=0)
 
-        return np.log(
-            box_mean(frame.shared(("change", self.source, self.against), squares), self.window | 1) + _FLOOR
-        )
+        return np.log(box_mean(frame.shared(("change", self.source, self.against), squares), self.window | 1) + _FLOOR)
 
 
 @dataclass(frozen=True)

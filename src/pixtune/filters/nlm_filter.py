@@ -40,9 +40,7 @@ class Nlm(Denoiser):
         return self.window // 2 + _LARGEST_PATCH
 
     def run(self, frame: Frame, maps: Maps) -> Planes:
-        average = PatchAverage.find(
-            frame, maps["patch_size"], maps["strength"], window=self.window | 1, step=self.step
-        )
+        average = PatchAverage.find(frame, maps["patch_size"], maps["strength"], window=self.window | 1, step=self.step)
         return average(frame.image)
 
 

@@ -59,8 +59,7 @@ class Metric(ABC):
             raise PixtuneError(f"{self.name} needs data_range, the value of white, such as 1.0 or 255")
         layout = Layout.of(truth.shape, channel_axis)
         first, second = (
-            as_floats(layout.to_planar(array)[..., : layout.groups[-1].stop, :, :])
-            for array in (truth, other)
+            as_floats(layout.to_planar(array)[..., : layout.groups[-1].stop, :, :]) for array in (truth, other)
         )
         first, second = (planar.reshape(-1, *planar.shape[-2:]) for planar in (first, second))
         if np.isnan(first.sum() + second.sum()):

@@ -45,9 +45,7 @@ def _similarity(
     return summed
 
 
-def _mean_similarity(
-    reference: Array, image: Array, white: float, lit: bool, gradient: Array | None = None
-) -> float:
+def _mean_similarity(reference: Array, image: Array, white: float, lit: bool, gradient: Array | None = None) -> float:
     """One channel at one scale. Adds the slope in each value of `image` to `gradient`, if given."""
     edge = len(_TAPS) - 1
     windows = (reference.shape[0] - edge) * (reference.shape[1] - edge)
@@ -57,9 +55,7 @@ def _mean_similarity(
         s, d = (reference[rows] + image[rows]) / white, (reference[rows] - image[rows]) / white
         centre = float(s[::4, ::4].mean())  # variances about it keep their digits in float32
         s -= centre
-        mean_s, mean_d, square_s, square_d = (
-            correlate_inside(plane, _TAPS) for plane in (s, d, s * s, d * d)
-        )
+        mean_s, mean_d, square_s, square_d = (correlate_inside(plane, _TAPS) for plane in (s, d, s * s, d * d))
         slopes = np.empty((0 if gradient is None else 3, *mean_s.shape), np.float32)
         summed += _similarity(mean_s, mean_d, square_s, square_d, centre, lit, slopes)
         if gradient is not None:
@@ -70,9 +66,7 @@ def _mean_similarity(
 
 def _check_size(name: str, image: Array, least: int) -> None:
     if min(image.shape[1:]) < least:
-        raise PixtuneError(
-            f"{name} needs {least}×{least} pixels or more, not {image.shape[1]}×{image.shape[2]}"
-        )
+        raise PixtuneError(f"{name} needs {least}×{least} pixels or more, not {image.shape[1]}×{image.shape[2]}")
 
 
 def _spread_blocks(coarse: Array, size: int, shape: tuple[int, ...]) -> Array:
@@ -115,9 +109,7 @@ class MsSsim(Metric):
     least_side = 176
     crop = 192
 
-    def _channel(
-        self, reference: Array, image: Array, white: float, with_gradient: bool
-    ) -> tuple[float, Array]:
+    def _channel(self, reference: Array, image: Array, white: float, with_gradient: bool) -> tuple[float, Array]:
         """The score, and the slope of its logarithm."""
         product, slopes = 1.0, []
         for scale, weight in enumerate(_SCALE_WEIGHTS):
@@ -132,13 +124,10 @@ class MsSsim(Metric):
             gradient = finer + _spread_blocks(gradient, 2, finer.shape)
         return product, gradient
 
-    def _channels(
-        self, reference: Array, image: Array, white: float, with_gradient: bool
-    ) -> list[tuple[float, Array]]:
+    def _channels(self, reference: Array, image: Array, white: float, with_gradient: bool) -> list[tuple[float, Array]]:
         _check_size("MS-SSIM", image, len(_TAPS) << len(_SCALE_WEIGHTS) - 1)
         return [
-            self._channel(truth, other, white, with_gradient)
-            for truth, other in zip(reference, image, strict=True)
+            self._channel(truth, other, white, with_gradient) for truth, other in zip(reference, image, strict=True)
         ]
 
     def score(self, reference: Array, image: Array, data_range: float) -> float:

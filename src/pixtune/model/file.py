@@ -90,21 +90,15 @@ def _from_entry(entry: _Stage, given: Filter | None) -> Stage:
     for name, parameter in parameters.items():
         allowed = filter.parameters[name]
         if len(parameter.coefficients) != terms:
-            raise PixtuneError(
-                f"`coefficients` of {name} has {len(parameter.coefficients)} numbers, not {terms}"
-            )
+            raise PixtuneError(f"`coefficients` of {name} has {len(parameter.coefficients)} numbers, not {terms}")
         if parameter.range.low < allowed.low or parameter.range.high > allowed.high:
             raise PixtuneError(f"`range` of {name} must lie within {allowed.low:g} to {allowed.high:g}")
     rule = Quadratic(
         tuple(FEATURES[feature.name].from_settings(feature.settings) for feature in entry.features),
-        tuple(
-            Scaling(feature.low, feature.high, feature.mean, feature.deviation) for feature in entry.features
-        ),
+        tuple(Scaling(feature.low, feature.high, feature.mean, feature.deviation) for feature in entry.features),
         np.reshape([parameter.coefficients for parameter in parameters.values()], (-1, terms)),
     )
-    return Stage(
-        filter, {name: parameter.range for name, parameter in parameters.items()}, rule, entry.training
-    )
+    return Stage(filter, {name: parameter.range for name, parameter in parameters.items()}, rule, entry.training)
 
 
 def write_stages(stages: Sequence[Stage], path: str | os.PathLike[str]) -> None:
@@ -119,9 +113,7 @@ def read_stages(path: str | os.PathLike[str], given: Filter | None) -> tuple[Sta
             raise PixtuneError(f"a model file may not exceed {MAX_BYTES >> 20} MB")
         content = json.loads(Path(path).read_bytes())
         if (version := msgspec.convert(content, _Header).version) > VERSION:
-            raise PixtuneError(
-                f"format version {version} is newer than this pixtune reads ({VERSION}); upgrade it"
-            )
+            raise PixtuneError(f"format version {version} is newer than this pixtune reads ({VERSION}); upgrade it")
         return tuple(_from_entry(entry, given) for entry in msgspec.convert(content, _File).stages)
     except OSError as error:
         raise PixtuneError(f"{path}: {error.strerror}") from None

@@ -70,9 +70,7 @@ def sigmoid(values: Array) -> Array:
 
 def to_maps(values: Array, ranges: Mapping[str, Range]) -> dict[str, Map]:
     """Eq. 1: from one plane of logits a parameter to the parameters themselves."""
-    return {
-        name: limits.at(sigmoid(plane)) for (name, limits), plane in zip(ranges.items(), values, strict=True)
-    }
+    return {name: limits.at(sigmoid(plane)) for (name, limits), plane in zip(ranges.items(), values, strict=True)}
 
 
 @dataclass(frozen=True, eq=False)

@@ -38,7 +38,5 @@ class Training(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
             "adaptive": self.held_out.adaptive,
         }
         digits = 2 if self.metric == "psnr" else 4
-        listed = ", ".join(
-            f"{name} {score:.{digits}f}" for name, score in scores.items() if score is not None
-        )
+        listed = ", ".join(f"{name} {score:.{digits}f}" for name, score in scores.items() if score is not None)
         return f"held-out {self.metric}{' (an estimate)' if self.estimated else ''}: {listed}"

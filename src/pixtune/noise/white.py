@@ -21,9 +21,7 @@ def white_sigma(sample: Array) -> float:
     windows = sliding_window_view(sample, (min(side, rows), min(side, columns)), axis=(2, 3))
     grid = (pieces, *windows.shape[2:4])
     count = int(np.prod(grid))
-    chosen = (
-        np.arange(count) if count <= _PATCHES else np.random.default_rng(0).integers(count, size=_PATCHES)
-    )
+    chosen = np.arange(count) if count <= _PATCHES else np.random.default_rng(0).integers(count, size=_PATCHES)
     piece, top, left = np.unravel_index(chosen, grid)
     patches = windows[piece, :, top, left].reshape(len(chosen), -1).astype(np.float64)
     patches = patches[np.ptp(patches, axis=1) > 0]  # drops gaps, blank borders and clipped areas
@@ -31,7 +29,5 @@ def white_sigma(sample: Array) -> float:
         return 0.0
     patches -= patches.mean(axis=0)
     spectrum = np.linalg.eigvalsh(patches.T @ patches / (len(patches) - 1))
-    tail = next(
-        part for part in (spectrum[:n] for n in range(len(spectrum), 0, -1)) if part.mean() <= np.median(part)
-    )
+    tail = next(part for part in (spectrum[:n] for n in range(len(spectrum), 0, -1)) if part.mean() <= np.median(part))
     return float(np.sqrt(max(tail.mean(), 0)))

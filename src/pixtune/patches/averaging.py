@@ -41,9 +41,7 @@ def _add_patches(
             for rank in range(NEIGHBOURS):
                 summed += weights[row, column, rank]
             for rank in range(NEIGHBOURS):
-                shifts[rank] = (
-                    found.down[row, column, rank] * line + found.right[row, column, rank] * channels
-                )
+                shifts[rank] = found.down[row, column, rank] * line + found.right[row, column, rank] * channels
                 shares[rank] = weights[row, column, rank] * vote / summed
             for x in range(0, side * channels, LANES):
                 inside = load(ones_then_zeros, max(LANES + x - side * channels, 0))
@@ -87,9 +85,7 @@ class PatchAverage:
     def __call__(self, planes: Planes) -> Planes:
         """Each patch counts 1/side², so that small patches at an edge are not outvoted by large ones nearby."""
         margin = self.window // 2 + int(self.sides.max()) // 2
-        pixels = np.pad(
-            np.moveaxis(planes, 0, -1), ((margin, margin), (margin, margin + LANES), (0, 0)), "reflect"
-        )
+        pixels = np.pad(np.moveaxis(planes, 0, -1), ((margin, margin), (margin, margin + LANES), (0, 0)), "reflect")
         pixels = np.ascontiguousarray(pixels)
         out, cover = np.zeros_like(pixels), np.zeros(pixels.shape[:2], np.float32)
         _add_patches(

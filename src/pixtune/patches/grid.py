@@ -15,8 +15,6 @@ def reference_grid(frame: Frame, step: int, radius: int) -> tuple[Array, Array]:
     axes = []
     for origin, length, core in zip(frame.context.origin, frame.shape, frame.core, strict=True):
         places = np.arange(-origin % step - step, length + step, step)
-        places = np.unique(
-            places[(places >= -(step // 2)) & (places < length + step // 2)].clip(0, length - 1)
-        )
+        places = np.unique(places[(places >= -(step // 2)) & (places < length + step // 2)].clip(0, length - 1))
         axes.append(places[(places >= core.start - radius) & (places < core.stop + radius)])
     return axes[0], axes[1]

@@ -43,9 +43,7 @@ class Neighbours(NamedTuple):
 
 
 @kernel
-def _integrate_row(
-    padded: Array, here: int, there: int, ceiling: float, ring: Array, above: int, row: int
-) -> None:
+def _integrate_row(padded: Array, here: int, there: int, ceiling: float, ring: Array, above: int, row: int) -> None:
     """One row of the integral of squared differences between the pixels at `here` and sixteen at `there`."""
     plane = padded.shape[1] * padded.shape[2]
     colour = padded.shape[0] == 3
@@ -107,9 +105,7 @@ def _search(
             for row in range(len(rows)):
                 while done < rows[row] + largest:
                     here, there = (done + half) * width + half, (done + down) * width + right
-                    _integrate_row(
-                        padded, here, there, ceiling, ring, done % depth * line, (done + 1) % depth * line
-                    )
+                    _integrate_row(padded, here, there, ceiling, ring, done % depth * line, (done + 1) % depth * line)
                     done += 1
                 for level in range(largest + 1):
                     slots[level] = (rows[row] + level) % depth * line

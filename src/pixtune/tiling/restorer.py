@@ -59,9 +59,7 @@ class Restorer(ABC):
         size = None if reach is None or max(shape) <= BLOCK else max(BLOCK, 8 * reach)
         return tile_grid(shape, context, size, reach or 0, self.align(context))
 
-    def restore_block(
-        self, block: Array, context: Context, dtype: Any, workers: int | None
-    ) -> tuple[Array, Maps]:
+    def restore_block(self, block: Array, context: Context, dtype: Any, workers: int | None) -> tuple[Array, Maps]:
         """`restore` for (channels, height, width) in the user's own units and type."""
         result, maps = self.restore(to_working(block, context), context, workers)
         return finish(context.units.decode(result, float_type(dtype or block.dtype)), block, dtype), maps
@@ -110,18 +108,14 @@ class Restorer(ABC):
         shape = layout.from_planar(np.broadcast_to(0, (*stack, self.output_channels(channels), *size))).shape
         result = np.empty(shape, dtype or float_type(array.dtype))
         grows = self.output_channels(channels) != channels
-        out = (Layout(len(shape) - 1, 3) if grows and layout.channel_axis is None else layout).to_planar(
-            result
-        )
+        out = (Layout(len(shape) - 1, 3) if grows and layout.channel_axis is None else layout).to_planar(result)
         if channels == 4:
             out[..., 3, :, :] = cast(np.ma.getdata(planar[..., 3, :, :]), result.dtype)
         maps: dict[str, Array] = {}
         jobs = []
         for number, group in enumerate(layout.groups):
             context = context_of(self, planar[..., group, :, :], known)
-            jobs += [
-                (plane, number, context, tile) for plane in np.ndindex(stack) for tile in self.blocks(context)
-            ]
+            jobs += [(plane, number, context, tile) for plane in np.ndindex(stack) for tile in self.blocks(context)]
         # Small planes have too few tiles to share out, so the threads take a plane each.
         across = len(jobs) >= worker_count(workers) and size[0] * size[1] <= 512 * 512
 
@@ -129,9 +123,7 @@ class Restorer(ABC):
             plane, number, context, tile = job
             group = layout.groups[number]
             moved = context.moved(tile.outer[0].start, tile.outer[1].start)
-            block, used = self.restore_block(
-                planar[*plane, group, *tile.outer], moved, dtype, 1 if across else workers
-            )
+            block, used = self.restore_block(planar[*plane, group, *tile.outer], moved, dtype, 1 if across else workers)
             out[*plane, slice(None) if grows else group, *tile.core] = block[:, *tile.inner]
             for name, values in used.items() if keep_maps else ():
                 kept = maps.setdefault(name, np.empty((*stack, len(layout.groups), *size), np.float32))
@@ -140,10 +132,6 @@ class Restorer(ABC):
         run_all(restore, jobs, workers if across else 1)
         if np.ma.isMaskedArray(array):
             mask = np.ma.getmaskarray(array)
-            result = np.ma.array(
-                result, mask=np.broadcast_to(mask[..., None], shape) if grows else mask, copy=True
-            )
+            result = np.ma.array(result, mask=np.broadcast_to(mask[..., None], shape) if grows else mask, copy=True)
         one = len(layout.groups) == 1
-        return result, {
-            name: kept[..., 0, :, :] if one else layout.from_planar(kept) for name, kept in maps.items()
-        }
+        return result, {name: kept[..., 0, :, :] if one else layout.from_planar(kept) for name, kept in maps.items()}

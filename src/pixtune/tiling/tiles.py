@@ -42,9 +42,7 @@ def round_up(value: int, multiple: int) -> int:
     return -(-value // multiple) * multiple
 
 
-def tile_grid(
-    shape: tuple[int, int], context: Context, size: int | None, reach: int, align: int
-) -> list[Tile]:
+def tile_grid(shape: tuple[int, int], context: Context, size: int | None, reach: int, align: int) -> list[Tile]:
     """Cut the part of an image at `context.origin` into tiles of equal size, at most `size` a side.
 
     Tiles and halos start on multiples of `align`. With no size, there is one tile.

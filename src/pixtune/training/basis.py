@@ -28,9 +28,7 @@ class Basis:
         return cls((), (), np.ones((1, 1)))
 
     @classmethod
-    def fit(
-        cls, features: Sequence[Feature], examples: Sequence[Example], rng: np.random.Generator
-    ) -> "Basis":
+    def fit(cls, features: Sequence[Feature], examples: Sequence[Example], rng: np.random.Generator) -> "Basis":
         flat = (example.features.reshape(len(features), -1) for example in examples)
         each = _PIXELS // len(examples) + 1
         raw = np.hstack([values[:, rng.integers(values.shape[1], size=each)] for values in flat])
@@ -40,9 +38,7 @@ class Basis:
         products = (standard[first] * standard[second])[1:]
         spectrum, vectors = np.linalg.eigh(np.cov(products))
         # Directions that the examples never vary in stay at zero, instead of drifting with the optimiser's noise.
-        vectors = vectors[:, spectrum > 1e-9] / np.sqrt(
-            np.maximum(spectrum[spectrum > 1e-9], _LEAST_EIGENVALUE)
-        )
+        vectors = vectors[:, spectrum > 1e-9] / np.sqrt(np.maximum(spectrum[spectrum > 1e-9], _LEAST_EIGENVALUE))
         whitened = np.column_stack([-products.mean(axis=1) @ vectors, vectors.T])
         return cls(tuple(features), scalings, np.vstack([np.eye(1, len(first)), whitened[::-1]]))
 
@@ -66,6 +62,4 @@ class Basis:
 def _scaling(values: Array) -> Scaling:
     low, high = np.quantile(values, [0.001, 0.999])
     clamped = values.clip(low, high)
-    return Scaling(
-        float(low), float(high), float(clamped.mean()), float(clamped.std()) if high > low else 1.0
-    )
+    return Scaling(float(low), float(high), float(clamped.mean()), float(clamped.std()) if high > low else 1.0)

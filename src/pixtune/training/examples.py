@@ -46,9 +46,7 @@ class Example:
 
     def crop(self, tile: Tile) -> "Example":
         frame = self.frame.crop(tile.outer, tile.inner)
-        return replace(
-            self, frame=frame, target=cut(self.target, tile.outer), features=cut(self.features, tile.outer)
-        )
+        return replace(self, frame=frame, target=cut(self.target, tile.outer), features=cut(self.features, tile.outer))
 
     def compared(self, result: Planes, clip: bool = True) -> tuple[Array, Array]:
         """The target and a result as the metric sees them: the frame's core, in the user's units."""
@@ -81,9 +79,7 @@ def random_window(shape: tuple[int, ...], side: int, align: int, rng: np.random.
     return rows, columns
 
 
-def _windows(
-    shape: tuple[int, ...], pixels: float, align: int, rng: np.random.Generator
-) -> list[tuple[Any, Window]]:
+def _windows(shape: tuple[int, ...], pixels: float, align: int, rng: np.random.Generator) -> list[tuple[Any, Window]]:
     """Planes and windows of (planes..., channels, height, width) that hold about this many pixels."""
     stack, size = shape[:-3], shape[-2:]
     side = max(size) if size[0] * size[1] <= pixels else min(_PIECE, max(math.isqrt(int(pixels)), 256))
@@ -128,19 +124,13 @@ def make_examples(
             context = context_of(after or filter, planar[..., group, :, :], known)
             wanted = group if truth.shape == planar.shape else slice(None)
             align = math.lcm(filter.align, after.align(context) if after else 1)
-            for plane, window in _windows(
-                planar.shape, MAX_PIXELS / len(pairs) / len(layout.groups), align, rng
-            ):
+            for plane, window in _windows(planar.shape, MAX_PIXELS / len(pairs) / len(layout.groups), align, rng):
                 block, goal = planar[*plane, group, *window], as_floats(truth[*plane, wanted, *window])
                 goal[:, np.isnan(as_floats(block)).any(axis=0)] = np.nan
                 if not np.isnan(goal).all():
-                    frame = Frame(
-                        (to_working(block, context),), context.moved(window[0].start, window[1].start)
-                    )
+                    frame = Frame((to_working(block, context),), context.moved(window[0].start, window[1].start))
                     level = white or white_level(goal, goal.dtype, None)
-                    yield Example(
-                        frame, goal, level, clipped, number, np.empty((0, *frame.shape), np.float32)
-                    )
+                    yield Example(frame, goal, level, clipped, number, np.empty((0, *frame.shape), np.float32))
 
 
 def with_features(
@@ -153,9 +143,7 @@ def with_features(
         return replace(example, frame=frame)
     reach = max(feature.reach for feature in features)
     tiles = tile_grid(frame.shape, frame.context, FEATURE_TILE, reach, filter.align)
-    raw = map_tiles(
-        lambda tile, _: np.stack([feature.compute(tile) for feature in features]), frame, tiles, workers
-    )
+    raw = map_tiles(lambda tile, _: np.stack([feature.compute(tile) for feature in features]), frame, tiles, workers)
     return replace(example, frame=frame, features=raw)
 
 
@@ -168,9 +156,7 @@ def hold_out(
         halves = [_split(example, share, least_side, align) for example in examples]
         return [half[0] for half in halves], [half[1] for half in halves]
     if len(images) < 2:
-        raise PixtuneError(
-            f"to hold data out, training needs two images, or one that is {2 * least_side} pixels long"
-        )
+        raise PixtuneError(f"to hold data out, training needs two images, or one that is {2 * least_side} pixels long")
     held = set(rng.permutation(images)[: min(max(round(share * len(images)), 1), len(images) - 1)])
     return [e for e in examples if e.image not in held], [e for e in examples if e.image in held]
 

@@ -27,9 +27,7 @@ def _signs(count: int, shape: tuple[int, int], block: int, rng: np.random.Genera
     return (2 * coarse - 1).repeat(block, 1).repeat(block, 2)[:, : shape[0], : shape[1]]
 
 
-def _slope(
-    problem: Problem, crop: Example, weights: Array, seed: int, errors: list[float]
-) -> tuple[Array, float]:
+def _slope(problem: Problem, crop: Example, weights: Array, seed: int, errors: list[float]) -> tuple[Array, float]:
     """The slope of one crop's score in the weights, and its squared error. `errors` are its image's so far."""
     radius = problem.filter.influence(crop.frame.context)
     signs = _signs(len(weights), crop.frame.shape, max(radius // 2, 2), np.random.default_rng(seed))
@@ -40,9 +38,9 @@ def _slope(
     error = mean_squared_error(target, middle)
     typical = float(np.mean([*errors, error])) or 1.0
     gains = np.zeros(crop.frame.shape, np.float32)
-    gains[crop.frame.core] = (
-        problem.metric.gradient(target, middle, crop.data_range, typical) * (up - down)
-    ).sum(axis=0)
+    gains[crop.frame.core] = (problem.metric.gradient(target, middle, crop.data_range, typical) * (up - down)).sum(
+        axis=0
+    )
     nearby = correlate_inside(np.pad(gains, radius), np.ones(2 * radius + 1))
     return problem.basis.pull_back(problem.basis.standardised(crop), signs * nearby), error
 

@@ -71,9 +71,7 @@ class Problem:
             return crop.compared(self.result(crop, self.logits(crop, weights)))
 
         by_image = defaultdict(list)
-        for crop, pair in zip(
-            self.fixed_crops, run_all(compare, self.fixed_crops, self.workers), strict=True
-        ):
+        for crop, pair in zip(self.fixed_crops, run_all(compare, self.fixed_crops, self.workers), strict=True):
             by_image[crop.image, crop.data_range].append(pair)
         scores = run_all(lambda key: self.metric.pooled(by_image[key], key[1]), by_image, self.workers)
         return float(np.clip(scores, -1e30, 1e30).mean())

@@ -92,9 +92,7 @@ def train(
         raise PixtuneError(f"holdout must lie between 0 and 1 and runs above 0, not {holdout} and {budget}")
     rng = np.random.default_rng(seed)
     with progress_bar(progress) as advance, serial_blas():
-        examples = list(
-            make_examples(tuned, after, _pairs(inputs, targets, degrade, known, rng), channel_axis, rng)
-        )
+        examples = list(make_examples(tuned, after, _pairs(inputs, targets, degrade, known, rng), channel_axis, rng))
         for number, example in enumerate(examples):
             advance(0.2 * number / len(examples), "computing features")
             examples[number] = with_features(example, tuned, after, chosen, workers)
@@ -108,18 +106,14 @@ def train(
 
             return Trace(problem.sign, start, show)
 
-        trace = uniform = tracer(
-            _starting_logits(tuned), 0.2, 0.3 if chosen else 1, global_runs, "best global setting"
-        )
+        trace = uniform = tracer(_starting_logits(tuned), 0.2, 0.3 if chosen else 1, global_runs, "best global setting")
         interrupted = False
         try:
             nelder_mead(problem, uniform.best, global_runs, uniform)
             if chosen:
                 problem.basis = Basis.fit(chosen, fitted, rng)
                 # A saturated sigmoid has no slope to learn from.
-                trace = tracer(
-                    problem.basis.uniform(uniform.best.clip(-3, 3)), 0.3, 1, budget, "per-pixel rule"
-                )
+                trace = tracer(problem.basis.uniform(uniform.best.clip(-3, 3)), 0.3, 1, budget, "per-pixel rule")
                 trace.record(0, trace.best, problem.score(trace.best))
                 trace.best = method.fit(problem, trace.best, budget, trace)
         except KeyboardInterrupt:
@@ -136,9 +130,7 @@ def train(
         optimizer=method.name if chosen else "nelder-mead",
         seed=seed,
         images=len(inputs),
-        held_out=Scores(
-            _input_score(held, judge), _finite(scores[0]), _finite(scores[1]) if scores[1:] else None
-        ),
+        held_out=Scores(_input_score(held, judge), _finite(scores[0]), _finite(scores[1]) if scores[1:] else None),
         kept="adaptive" if adaptive else "global",
         global_setting=setting,
         curve=trace.curve,
@@ -151,9 +143,7 @@ def train(
 def _as_features(features: Sequence[str | Feature]) -> list[Feature]:
     listed = [features] if isinstance(features, str) else features
     spelled = [
-        part
-        for item in listed
-        for part in (FEATURE_SETS.get(item, (item,)) if isinstance(item, str) else (item,))
+        part for item in listed for part in (FEATURE_SETS.get(item, (item,)) if isinstance(item, str) else (item,))
     ]
     return [FEATURES.parse(item) if isinstance(item, str) else item for item in spelled]
 
@@ -182,8 +172,7 @@ def _pairs(
             for clean, chain, facts in zip(inputs, each("degradations", degrade), given, strict=True)
         )
         return [
-            (image, target, replace(told, **facts))
-            for (image, target, told), facts in zip(made, given, strict=True)
+            (image, target, replace(told, **facts)) for (image, target, told), facts in zip(made, given, strict=True)
         ]
     if degrade is not None or targets is None:
         raise PixtuneError("give either targets or degrade")
@@ -207,9 +196,7 @@ def _finite(score: float) -> float | None:
 def _mean_score(examples: Sequence[Example], results: Sequence[Planes], metric: Metric, clip: bool) -> float:
     pairs = zip(examples, results, strict=True)
     return float(
-        np.mean(
-            [metric.score(*example.compared(result, clip), example.data_range) for example, result in pairs]
-        )
+        np.mean([metric.score(*example.compared(result, clip), example.data_range) for example, result in pairs])
     )
 
 
