@@ -26,6 +26,9 @@ class Metric(ABC):
     higher_is_better = True
     has_gradient = False
 
+    pointwise = False
+    """The score does not depend on where the pixels are."""
+
     least_side = 16
     """The side of the smallest image worth scoring."""
 

@@ -19,6 +19,7 @@ def mean_squared_error(reference: Array, image: Array) -> float:
 class Psnr(Metric):
     name = "psnr"
     has_gradient = True
+    pointwise = True
 
     def score(self, reference: Array, image: Array, data_range: float) -> float:
         mse = mean_squared_error(reference, image)

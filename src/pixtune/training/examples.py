@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pixtune.core.arrays import ChannelAxis, Layout, as_floats, as_image, fill_gaps, white_level
-from pixtune.core.context import Known
+from pixtune.core.context import Known, LinearUnits
 from pixtune.core.errors import PixtuneError
 from pixtune.core.frame import Frame, cut
 from pixtune.core.types import Array, Planes, Window
@@ -26,6 +26,7 @@ MAX_PIXELS = 12_000_000
 """Beyond this, training takes pieces of the images: a few hundred coefficients need no more."""
 
 _PIECE = 512
+_NUDGE = np.float32(1 / 64)
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +59,32 @@ class Example:
             target = fill_gaps(target.copy())
             image[gaps] = target[gaps]
         return target, image
+
+    def pulled_back(self, gradient: Array, result: Planes, image: Array) -> Planes:
+        """From a slope in the `image` that `compared` made of a result, the slope in that result."""
+        units, core = self.frame.context.units, cut(result, self.frame.core)
+        if isinstance(units, LinearUnits):
+            slope = gradient * units.unit
+        else:
+            slope = gradient * (units.decode(core + _NUDGE, np.float64) - units.decode(core, np.float64)) / _NUDGE
+        if self.clipped:
+            slope *= (image > 0) & (image < self.data_range)
+        whole = np.zeros(result.shape, np.float32)
+        whole[:, *self.frame.core] = slope
+        return whole
+
+    def scattered(self, side: int, align: int, rng: np.random.Generator) -> "Example":
+        """A square of align × align blocks from all over, for when no pixel depends on its neighbours."""
+        count, within = side // align, np.arange(align)
+        tops, lefts = (align * rng.integers(length // align, size=(count, 1, count, 1)) for length in self.frame.shape)
+        places = ((tops + within[:, None, None]) * self.frame.shape[1] + lefts + within).reshape(2 * (count * align,))
+
+        def gather(array: Array) -> Array:
+            return array.reshape(*array.shape[:-2], math.prod(self.frame.shape)).take(places, axis=-1)
+
+        layers = None if self.frame.prepared is None else gather(self.frame.prepared)
+        frame = Frame(tuple(map(gather, self.frame.images)), self.frame.context, layers)
+        return replace(self, frame=frame, target=gather(self.target), features=gather(self.features))
 
 
 def random_window(shape: tuple[int, ...], side: int, align: int, rng: np.random.Generator) -> Window:

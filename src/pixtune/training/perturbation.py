@@ -65,7 +65,7 @@ def local_perturbation(problem: Problem, weights: Array, runs: int, trace: Trace
         momentum += (1 - _MOMENTUM) * (slope - momentum)
         size += (1 - _MEMORY) * (np.mean(np.square(slope), axis=1, keepdims=True) - size)
         direction = momentum / (1 - _MOMENTUM**step) / (np.sqrt(size / (1 - _MEMORY**step)) + 1e-30)
-        weights += _FIRST_STEP * (1 - (step - 1) / steps) * direction
-        if step % math.ceil(steps / _CURVE_POINTS) == 0 or step == steps:
+        weights += _FIRST_STEP * (4 if weights.shape[1] == 1 else 1) * (1 - (step - 1) / steps) * direction
+        if step % max(math.ceil(steps / _CURVE_POINTS), 10) == 0 or step == steps:
             trace.record(2 * step, weights, problem.score(weights))
     return weights

@@ -1,5 +1,6 @@
 """What an optimiser sees: crops, and the score that some weights earn on them."""
 
+import math
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -30,6 +31,10 @@ class Problem:
     basis: Basis
     rng: np.random.Generator
     workers: int | None
+    fixed_batches: int = 2
+    """How many batches the fixed crops make."""
+
+    _standardised: dict[Example, Array] = field(default_factory=dict, init=False)
 
     @property
     def sign(self) -> int:
@@ -55,10 +60,35 @@ class Problem:
 
     @cached_property
     def fixed_crops(self) -> list[Example]:
-        return self.batch(2)
+        context, align = self.examples[0].frame.context, self.filter.align
+        if not self.metric.pointwise or self.filter.reach(context):
+            return self.batch(self.fixed_batches)
+        # Single pixels from all over tell far more than as many neighbours do.
+        side = round_up(math.isqrt(self.fixed_batches * _BATCH_PIXELS // len(self.examples)) + 1, align)
+        small = [math.prod(e.frame.shape) <= side**2 or min(e.frame.shape) < align for e in self.examples]
+        return [
+            e if whole else e.scattered(side, align, self.rng) for e, whole in zip(self.examples, small, strict=True)
+        ]
+
+    @cached_property
+    def by_image(self) -> list[list[Example]]:
+        """The fixed crops, grouped as they are scored."""
+        groups = defaultdict(list)
+        for crop in self.fixed_crops:
+            groups[crop.image, crop.data_range].append(crop)
+        return list(groups.values())
+
+    def standardised(self, crop: Example) -> Array:
+        """The crop's features in this basis. Those of the fixed crops are kept."""
+        if crop in self._standardised:
+            return self._standardised[crop]
+        values = self.basis.standardised(crop)
+        if crop in self.fixed_crops:
+            self._standardised[crop] = values
+        return values
 
     def logits(self, crop: Example, weights: Array) -> Array:
-        return logits(self.basis.standardised(crop), weights @ self.basis.matrix)
+        return logits(self.standardised(crop), weights @ self.basis.matrix)
 
     def result(self, crop: Example, values: Array) -> Planes:
         """The filter's result for one plane of logits a parameter."""
@@ -74,6 +104,10 @@ class Problem:
         for crop, pair in zip(self.fixed_crops, run_all(compare, self.fixed_crops, self.workers), strict=True):
             by_image[crop.image, crop.data_range].append(pair)
         scores = run_all(lambda key: self.metric.pooled(by_image[key], key[1]), by_image, self.workers)
+        return self.mean(scores)
+
+    @staticmethod
+    def mean(scores: Sequence[float]) -> float:
         return float(np.clip(scores, -1e30, 1e30).mean())
 
 

@@ -32,6 +32,7 @@ from pixtune.training.black_box import nelder_mead
 from pixtune.training.degrade import degrade as degraded
 from pixtune.training.examples import Example, hold_out, make_examples, with_features
 from pixtune.training.optimizers import as_optimizer
+from pixtune.training.perturbation import local_perturbation
 from pixtune.training.problem import Problem, Trace
 
 log = logging.getLogger("pixtune")
@@ -50,6 +51,7 @@ def train(
     features: Sequence[str | Feature] | None = None,
     degrade: str | Sequence[str] | None = None,
     runs: int | None = None,
+    global_runs: int | None = None,
     holdout: float = 0.2,
     after: Model | None = None,
     channel_axis: ChannelAxis = "auto",
@@ -77,6 +79,8 @@ def train(
         A chain such as "noise:20", or one for each image. `inputs` are then clean images, with no `targets`.
     runs
         The optimiser's budget, in runs of the filter over a batch of about 110,000 pixels.
+    global_runs
+        The budget for the best global setting. With 0, that is the filter's own starting point.
     holdout
         The share of the images kept for scoring.
     after
@@ -86,10 +90,9 @@ def train(
     """
     tuned = FILTERS.parse(filter) if isinstance(filter, str) else filter
     judge, chosen = as_metric(metric), _as_features(tuned.features if features is None else features)
-    method = as_optimizer(optimizer, judge)
-    budget = method.runs if runs is None else runs
-    if not 0 < holdout < 1 or budget < 1:
-        raise PixtuneError(f"holdout must lie between 0 and 1 and runs above 0, not {holdout} and {budget}")
+    chosen = chosen if tuned.parameters else []
+    if not 0 < holdout < 1 or (runs is not None and runs < 1):
+        raise PixtuneError(f"holdout must lie between 0 and 1 and runs above 0, not {holdout} and {runs}")
     rng = np.random.default_rng(seed)
     with progress_bar(progress) as advance, serial_blas():
         examples = list(make_examples(tuned, after, _pairs(inputs, targets, degrade, known, rng), channel_axis, rng))
@@ -98,7 +101,12 @@ def train(
             examples[number] = with_features(example, tuned, after, chosen, workers)
         fitted, held = hold_out(examples, holdout, judge.least_side, tuned.align, rng)
         problem = Problem(tuned, judge, fitted, Basis.constant(), rng, workers)
-        global_runs = _GLOBAL_RUNS_EACH * len(tuned.parameters) * (1 if chosen else 3)
+        method = as_optimizer(optimizer, problem)
+        budget = method.runs if runs is None else runs
+        search, usual = nelder_mead, _GLOBAL_RUNS_EACH * len(tuned.parameters)
+        if method.name == "l-bfgs" or (len(tuned.parameters) > 4 and judge.has_gradient):
+            search, usual = (method.fit, 15) if method.name == "l-bfgs" else (local_perturbation, 60)
+        global_runs = usual * (1 if chosen else 3) if global_runs is None else global_runs
 
         def tracer(start: Array, first: float, last: float, total: int, task: str) -> Trace:
             def show(done: int, score: float) -> None:
@@ -109,9 +117,10 @@ def train(
         trace = uniform = tracer(_starting_logits(tuned), 0.2, 0.3 if chosen else 1, global_runs, "best global setting")
         interrupted = False
         try:
-            nelder_mead(problem, uniform.best, global_runs, uniform)
+            if global_runs and tuned.parameters:
+                uniform.best = search(problem, uniform.best, global_runs, uniform)
             if chosen:
-                problem.basis = Basis.fit(chosen, fitted, rng)
+                problem = replace(problem, basis=Basis.fit(chosen, fitted, rng), fixed_batches=method.fixed_batches)
                 # A saturated sigmoid has no slope to learn from.
                 trace = tracer(problem.basis.uniform(uniform.best.clip(-3, 3)), 0.3, 1, budget, "per-pixel rule")
                 trace.record(0, trace.best, problem.score(trace.best))
@@ -180,12 +189,16 @@ def _pairs(
 
 
 def _starting_logits(filter: Filter) -> Array:
-    fractions = np.array(
-        [
-            [limits.fraction(filter.start[name]) if name in filter.start else 0.5]
-            for name, limits in filter.parameters.items()
-        ]
-    ).clip(0.02, 0.98)
+    fractions = (
+        np.array(
+            [
+                [limits.fraction(filter.start[name]) if name in filter.start else 0.5]
+                for name, limits in filter.parameters.items()
+            ]
+        )
+        .reshape(-1, 1)
+        .clip(0.02, 0.98)
+    )
     return np.log(fractions / (1 - fractions))
 
 
