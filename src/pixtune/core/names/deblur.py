@@ -3,4 +3,4 @@
 FILTERS: dict[str, str] = {}
 FEATURES: dict[str, str] = {}
 FEATURE_SETS: dict[str, tuple[str, ...]] = {}
-STEPS: dict[str, str] = {}
+STEPS: dict[str, str] = {"blur": "optics:blur", "photons": "optics:photons"}

@@ -1,0 +1,1 @@
+"""Deblurring: point spread functions, the solver, and the filters built on it."""
