@@ -13,6 +13,14 @@ from pixtune.noise.white import white_sigma
 _LEAST_NOISE = 1e-5  # of the contrast: float32 could not tell less from none
 
 
+def noise_context(sample: Array, known: Known, strength: float = 1.0) -> Context:
+    middle, contrast = middle_and_contrast(sample)
+    sigma = white_sigma(sample) if known.sigma is None else known.sigma
+    span = contrast or float(np.nanmax(np.abs(sample - middle), initial=0))
+    sigma = max(strength * sigma, _LEAST_NOISE * span) or 1.0
+    return Context(units=LinearUnits(middle, sigma), contrast=contrast / sigma)
+
+
 @dataclass(frozen=True)
 class Denoiser(Filter):
     """A filter that sees white noise of standard deviation 1."""
@@ -30,8 +38,4 @@ class Denoiser(Filter):
         )
 
     def measure(self, sample: Array, known: Known) -> Context:
-        middle, contrast = middle_and_contrast(sample)
-        sigma = white_sigma(sample) if known.sigma is None else known.sigma
-        span = contrast or float(np.nanmax(np.abs(sample - middle), initial=0))
-        sigma = max(sigma, _LEAST_NOISE * span) or 1.0
-        return Context(units=LinearUnits(middle, sigma), contrast=contrast / sigma)
+        return noise_context(sample, known)

@@ -1,19 +1,35 @@
 """`denoise`."""
 
+from dataclasses import dataclass
 from typing import Any
 
 from numpy.typing import ArrayLike
 
 from pixtune.core.arrays import ChannelAxis
+from pixtune.core.context import Context, Known
+from pixtune.core.errors import PixtuneError
 from pixtune.core.types import Array
+from pixtune.filters.denoiser import noise_context
 from pixtune.restore.shipped import GreyOrColour, checked_method
 from pixtune.tiling.restorer import Restorer
 
 METHODS = ("auto", "fast", "nlm", "epll")
+MAX_STRENGTH = 10
 
 
-def denoiser(method: str) -> Restorer:
-    return GreyOrColour(f"denoise-{checked_method(method, METHODS)}")
+@dataclass(frozen=True)
+class _Denoising(GreyOrColour):
+    strength: float
+
+    def measure(self, sample: Array, known: Known) -> Context:
+        return noise_context(sample, known, self.strength)
+
+
+def denoiser(method: str, strength: float = 1.0) -> Restorer:
+    """The shipped models of a method, acting as if the noise were `strength` times its size."""
+    if not 0 <= strength <= MAX_STRENGTH:
+        raise PixtuneError(f"strength must lie between 0 and {MAX_STRENGTH}, not {strength}")
+    return _Denoising(f"denoise-{checked_method(method, METHODS)}", strength)
 
 
 def denoise(
@@ -21,6 +37,7 @@ def denoise(
     *,
     sigma: float | None = None,
     method: str = "auto",
+    strength: float = 1.0,
     channel_axis: ChannelAxis = "auto",
     dtype: Any = None,
     data_range: float | None = None,
@@ -36,6 +53,8 @@ def denoise(
         None measures the noise. A number means white Gaussian noise of that size, in the image's units.
     method
         "auto" is the best, "fast" the quickest; "nlm" and "epll" are the two papers' filters.
+    strength
+        Acts as if the noise were this many times its size: 0.5 keeps some grain, 2 smooths more.
     channel_axis
         The axis that holds colours. "auto" takes a last axis of 3 or 4; None means there is none.
     dtype
@@ -45,6 +64,6 @@ def denoise(
     workers
         The number of threads, by default one a core. It does not change the result.
     """
-    return denoiser(method).apply(
+    return denoiser(method, strength).apply(
         image, sigma=sigma, data_range=data_range, channel_axis=channel_axis, dtype=dtype, workers=workers
     )
