@@ -13,8 +13,8 @@ from .filters.wrapping import wrap as wrap
 from .model.model import Model as Model
 from .model.model import load as load
 from .priors.fitting import train_prior as train_prior
-from .priors.mixture import Prior as Prior
-from .priors.mixture import load_prior as load_prior
+from .priors.prior import Prior as Prior
+from .priors.prior import load_prior as load_prior
 from .restore.deblurring import deblur as deblur
 from .restore.demosaicing import demosaic as demosaic
 from .restore.denoising import denoise as denoise
