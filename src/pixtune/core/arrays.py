@@ -1,14 +1,14 @@
 """The boundary between users' arrays and planes: axes, alpha, types, NaN and masks."""
 
+import re
 from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
 
 from pixtune.core.errors import PixtuneError
+from pixtune.core.lazy import LazyArray, is_dask, moveaxis, with_channel_axis
 from pixtune.core.types import Array
-
-ChannelAxis = int | Literal["auto"] | None
 
 
 def float_type(dtype: Any) -> type[np.floating]:
@@ -17,12 +17,18 @@ def float_type(dtype: Any) -> type[np.floating]:
     return np.float64 if dtype.kind == "f" and dtype.itemsize >= 8 else np.float32
 
 
-def as_image(image: Any) -> Array:
-    """Check that this is an image, without copying it."""
-    array = np.asanyarray(image)
+def as_image(image: Any, lazy: bool = False) -> Array:
+    """Check that this is an image, without copying it. With `lazy`, Dask and on-disk arrays stay as they are."""
+    array: Any = image
+    if not (lazy and (is_dask(image) or isinstance(image, LazyArray))):
+        try:
+            array = np.asanyarray(image)
+        except ValueError:
+            raise PixtuneError("an image is an array, but these rows or planes differ in size") from None
+        array = array if np.ma.isMaskedArray(array) else np.asarray(array)  # a subclass may carry units
     if array.dtype.kind not in "iuf":
         raise PixtuneError(f"an image holds integers or floats, not {array.dtype}")
-    if array.ndim < 2 or array.size == 0:
+    if array.ndim < 2 or not array.size > 0:
         raise PixtuneError(f"an image needs two or more axes and some pixels, not the shape {array.shape}")
     return array
 
@@ -83,36 +89,48 @@ def white_level(sample: Array, dtype: Any, data_range: float | None) -> float:
 
 @dataclass(frozen=True)
 class Layout:
-    """Where an array keeps its channels. Every other axis but the last two counts planes of a stack."""
+    """Where an array keeps its channels, and what they are. Every other axis but the last two counts planes."""
 
     channel_axis: int | None
-    channels: int
+
+    roles: str
+    """A letter a channel. RGB is restored as one, A (alpha) passes through, any other is restored alone."""
 
     @classmethod
-    def of(cls, shape: tuple[int, ...], channel_axis: ChannelAxis = "auto") -> "Layout":
+    def of(cls, shape: tuple[int, ...], channel_axis: "ChannelAxis" = "auto") -> "Layout":
+        if isinstance(channel_axis, Layout):
+            return channel_axis
         if channel_axis == "auto":
-            channel_axis = -1 if len(shape) > 2 and shape[-1] in (1, 3, 4) else None
+            channel_axis = -1 if len(shape) > 2 and shape[-1] <= 4 else None
         if channel_axis is None:
-            return cls(None, 1)
+            return cls(None, "L")
         if isinstance(channel_axis, str) or len(shape) < 3 or not -len(shape) <= channel_axis < len(shape):
             raise PixtuneError(f"channel_axis={channel_axis!r} does not fit an image of shape {shape}")
-        return cls(channel_axis % len(shape), shape[channel_axis])
+        axis, count = channel_axis % len(shape), shape[channel_axis]
+        # Four channels elsewhere than last are a microscope's, and none of them may be left as alpha.
+        colour = count == 3 or (count == 4 and axis == len(shape) - 1)
+        return cls(axis, "RGBA"[:count] if colour else "L" * count)
+
+    @property
+    def channels(self) -> int:
+        return len(self.roles)
 
     @property
     def groups(self) -> list[slice]:
-        """The channels restored together: RGB as one, others one by one. Alpha is in no group."""
-        if self.channels in (3, 4):
-            return [slice(0, 3)]
-        return [slice(channel, channel + 1) for channel in range(self.channels)]
+        """The channels restored together. Alpha is in no group."""
+        return [slice(*match.span()) for match in re.finditer("RGB|[^A]", self.roles)]
 
     def to_planar(self, array: Array) -> Array:
         """A view with the axes (planes..., channels, height, width)."""
-        if self.channel_axis is None:
-            return array[..., None, :, :]
-        return np.moveaxis(array, self.channel_axis, -3)
+        if self.channel_axis is not None:
+            return moveaxis(array, self.channel_axis, -3)
+        return with_channel_axis(array)
 
     def from_planar(self, planar: Array) -> Array:
         """The way back. Channels that the input lacked, as after demosaicing, go last."""
         if self.channel_axis is None:
             return planar[..., 0, :, :] if planar.shape[-3] == 1 else np.moveaxis(planar, -3, -1)
         return np.moveaxis(planar, -3, self.channel_axis)
+
+
+ChannelAxis = int | Literal["auto"] | Layout | None

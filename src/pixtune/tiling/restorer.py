@@ -108,9 +108,9 @@ class Restorer(ABC):
         shape = layout.from_planar(np.broadcast_to(0, (*stack, self.output_channels(channels), *size))).shape
         result = np.empty(shape, dtype or float_type(array.dtype))
         grows = self.output_channels(channels) != channels
-        out = (Layout(len(shape) - 1, 3) if grows and layout.channel_axis is None else layout).to_planar(result)
-        if channels == 4:
-            out[..., 3, :, :] = cast(np.ma.getdata(planar[..., 3, :, :]), result.dtype)
+        out = (Layout(len(shape) - 1, "RGB") if grows and layout.channel_axis is None else layout).to_planar(result)
+        if layout.roles[-1] == "A":
+            out[..., -1, :, :] = cast(np.ma.getdata(planar[..., -1, :, :]), result.dtype)
         maps: dict[str, Array] = {}
         jobs = []
         for number, group in enumerate(layout.groups):
