@@ -1,1 +1,1 @@
-"""Deblurring: point spread functions, the solver, and the filters built on it."""
+"""Deblurring: the solver, and the filters built on it."""

@@ -8,8 +8,8 @@ from pixtune.core.arrays import Layout, as_floats, fill_gaps, white_level
 from pixtune.core.context import Known
 from pixtune.core.errors import PixtuneError
 from pixtune.core.types import Array
-from pixtune.filters.deblur.convolution import blurred
-from pixtune.filters.deblur.psf import load_psf
+from pixtune.optics.convolution import blurred
+from pixtune.optics.psf import load_psf
 from pixtune.training.degrade import positive_number
 
 _MOST_PHOTONS = 1e12

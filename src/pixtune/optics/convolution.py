@@ -45,8 +45,8 @@ class Convolution:
     `blur` is exact within the frame. `spread`, its adjoint, needs zeros outside the frame.
     """
 
-    def __init__(self, psf: Array, frame_shape: tuple[int, int]) -> None:
-        self.psf, self.frame_shape = psf, frame_shape
+    def __init__(self, psf: Array, frame_shape: tuple[int, ...]) -> None:
+        self.psf = psf
         rows, columns = (length + side - 1 for length, side in zip(frame_shape, psf.shape, strict=True))
         self._factors = _factors(psf)
         self._direct = sum(map(np.count_nonzero, self._factors)) <= _MOST_TAPS
@@ -64,17 +64,23 @@ class Convolution:
     def zeros(self) -> Array:
         return aligned_zeros((self.shape[0] * self.shape[1],))
 
-    def framed(self, plane: Array | float) -> Array:
+    def framed(self, plane: Array) -> Array:
         """A grid with this in the frame and zeros elsewhere."""
         grid = self.zeros()
         self.inside(grid)[:] = plane
         return grid
 
-    def extended(self, plane: Map) -> Array:
-        """A grid with this in the frame, mirrored into the scene around it."""
+    def extended(self, plane: Array) -> Array:
+        """A grid with this in the frame, mirrored into all the rest."""
         grid = self.zeros()
-        margins = [(side // 2,) * 2 for side in self.psf.shape]
-        grid.reshape(self.shape)[self._scene] = np.pad(plane, margins, "symmetric")
+        margins = [(span.start, length - span.stop) for span, length in zip(self._frame, self.shape, strict=True)]
+        grid[:] = np.pad(plane, margins, "symmetric").ravel()
+        return grid
+
+    def in_scene(self, plane: Array) -> Array:
+        """As `extended`, but zero in the spare cells, whose light never reaches the frame."""
+        grid = self.zeros()
+        grid.reshape(self.shape)[self._scene] = self.extended(plane).reshape(self.shape)[self._scene]
         return grid
 
     def inside(self, grid: Array) -> Array:

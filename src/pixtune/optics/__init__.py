@@ -1,0 +1,1 @@
+"""Point spread functions, convolution, and what is known of a blurred image."""

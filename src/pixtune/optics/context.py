@@ -1,0 +1,76 @@
+"""What is true of a whole blurred image: its PSF, its noise and its level of no light."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from pixtune.core.context import Context, Known, LinearUnits
+from pixtune.core.errors import PixtuneError
+from pixtune.core.types import Array
+from pixtune.noise.description import describe
+from pixtune.noise.line import Line
+from pixtune.optics.psf import Psf, load_psf
+
+_LEAST_NOISE = 1e-3  # of the contrast: no PSF is known well enough to trust the data further
+_LEAST_PHOTONS = 0.5  # a pixel that expects none would otherwise have infinite weight
+
+
+@dataclass(frozen=True, kw_only=True)
+class BlurContext(Context):
+    """Working units are linear, since blur is: 0 is the image's mean, and 1 the noise at that brightness."""
+
+    psf: Psf
+    lines: tuple[Line, ...]
+    """Each channel's noise, in working units."""
+
+    least_variance: float
+    black: float
+    """The level of no light, below which no result goes. It is −∞ if the data have negative values."""
+
+    dark: float
+    """The darkest value seen."""
+
+    def __post_init__(self) -> None:
+        if self.shape[1]:
+            self.psf.check_fits(*self.shape[1:])
+
+    def variance(self, channel: int, mean: Array) -> Array:
+        return np.maximum(self.lines[channel](mean), self.least_variance, dtype=np.float32)
+
+    def mean_variance(self, mean: Array) -> Array:
+        """The variance at this brightness, averaged over the channels."""
+        return np.mean([self.variance(channel, mean) for channel in range(len(self.lines))], axis=0)
+
+
+def blur_context(context: Context) -> BlurContext:
+    if not isinstance(context, BlurContext):
+        raise PixtuneError("deblurring filters and features need a model whose first stage deblurs")
+    return context
+
+
+def measure_blurred(sample: Array, known: Known) -> BlurContext:
+    """See `Filter.measure`."""
+    psf = load_psf(known.psf)
+    psf.for_channels(sample.shape[1])
+    if known.offset is not None and not math.isfinite(known.offset):
+        raise PixtuneError(f"offset must be a finite number, not {known.offset}")
+    values = sample[np.isfinite(sample)]
+    lowest, highest = (float(values.min()), float(values.max())) if values.size else (0.0, 0.0)
+    mean = float(values.mean(dtype=np.float64)) if lowest < highest else lowest
+    noise = describe(sample, known)
+    lines = noise.lines
+    if known.gain and known.offset is not None:  # read noise cannot be negative
+        lines = tuple(replace(line, constant=max(line.constant, -line.gain * known.offset)) for line in lines)
+    least = max((_LEAST_NOISE * (noise.contrast or highest - lowest)) ** 2, _LEAST_PHOTONS * noise.gain**2)
+    unit = math.sqrt(max(float(np.mean([line(mean) for line in lines])), least)) or 1.0
+    black = known.offset if known.offset is not None else 0.0 if lowest >= 0 else -math.inf
+    return BlurContext(
+        units=LinearUnits(mean, unit),
+        contrast=noise.contrast / unit,
+        psf=psf,
+        lines=tuple(line.converted(-mean / unit, 1 / unit) for line in lines),
+        least_variance=max(least / unit**2, 1e-4),
+        black=(black - mean) / unit,
+        dark=(lowest - mean) / unit,
+    )
