@@ -70,11 +70,11 @@ def _busiest_window(overview: Array, step: int, size: tuple[int, ...]) -> Window
     columns = min(width, _MAX_SIDE, MAX_PIXELS // rows)
     tops, lefts = (np.linspace(0, slack, _PLACES_A_SIDE).astype(int) for slack in (height - rows, width - columns))
 
-    def activity(window: Window) -> float:
+    def activity(window: Window) -> tuple[float, int]:
         """Gaps add nothing, so a window full of data beats one on an empty border."""
         part = overview[:, *(slice(span.start // step, span.stop // step + 1) for span in window)]
-        values = part[~np.isnan(part)]
-        return float(np.abs(values - np.median(values)).sum()) if values.size else -1
+        changes = (np.nansum(np.abs(np.diff(part, axis=axis)), dtype=float) for axis in (1, 2))
+        return float(sum(changes)), int(np.isfinite(part).sum())
 
     windows = [(slice(top, top + rows), slice(left, left + columns)) for top, left in product(tops, lefts)]
     return max(windows, key=activity)

@@ -57,7 +57,7 @@ def run_model(model: Model, excerpt: Excerpt, known: Known, workers: int | None)
         frame = frame.with_result(run_filter(stage.filter, ready, maps, workers))
         visible = {name: np.where(gaps, np.nan, values[tile.inner]) for name, values in maps.items()}
         stages.append(StageOutcome(stage, visible, _sampled_features(stage, ready, tile.inner, gaps)))
-    uniform = _global_maps(stage, frame.shape)
+    uniform = global_maps(stage, frame.shape)
     global_result = shown(run_filter(stage.filter, ready, uniform, workers)) if uniform else None
     return Outcome(shown(frame.images[-1]), global_result, stages)
 
@@ -69,7 +69,8 @@ def _with_halo(window: Window, reach: int, shape: tuple[int, ...], align: int) -
     return Tile(window, (rows, columns))
 
 
-def _global_maps(stage: Stage, shape: tuple[int, int]) -> Maps:
+def global_maps(stage: Stage, shape: tuple[int, int]) -> Maps:
+    """The best global setting of a stage that went on to learn a per-pixel rule. Empty for any other stage."""
     setting = stage.training.global_setting if stage.training and stage.rule.features else {}
     if setting.keys() != stage.ranges.keys():
         return {}

@@ -8,13 +8,13 @@ from dataclasses import dataclass
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.colors import to_hex, to_rgb
+from matplotlib.ticker import MaxNLocator
 from PIL import Image
 
 from pixtune.core.ranges import Range
-from pixtune.core.types import Array
+from pixtune.core.types import Array, Maps
 
-_PRIMARIES = ("#ff0000", "#00e000", "#0040ff")
-_TICKS = 5
+_FEW_COLOURS = {2: ["#ff8000", "#0080ff"], 3: ["#ff0000", "#00ff00", "#0000ff"]}  # each mixture is its own colour
 
 
 @dataclass(frozen=True)
@@ -24,8 +24,11 @@ class Picture:
     colours: Sequence[str] = ()
     """The colour bar, from left to right."""
 
-    ticks: Sequence[float] = ()
-    """Values at even distances along the colour bar."""
+    ticks: Sequence[tuple[float, float]] = ()
+    """Values on the colour bar, each with its place from 0 to 1."""
+
+    legend: Sequence[tuple[str, str]] = ()
+    """Names and their colours."""
 
 
 def data_uri(content: bytes, media_type: str) -> str:
@@ -66,7 +69,7 @@ def photograph(label: str, planes: Array, shown: Range) -> Picture:
 def difference(label: str, planes: Array) -> Picture:
     """Mid-grey is zero."""
     limit = float(f"{percentiles(np.abs(planes), 0.5)[1]:.2g}") or 1.0
-    return Picture(label, _encoded(0.5 + planes / (2 * limit)), ("#000", "#fff"), (-limit, 0, limit))
+    return Picture(label, _encoded(0.5 + planes / (2 * limit)), ("#000", "#fff"), ((-limit, 0), (0, 0.5), (limit, 1)))
 
 
 def map_range(values: Array, limits: Range) -> Range:
@@ -75,23 +78,26 @@ def map_range(values: Array, limits: Range) -> Range:
     return Range(low, high, limits.log) if low < high else Range(limits.low, limits.high, limits.log)
 
 
-def parameter_map(label: str, values: Array, limits: Range) -> Picture:
-    shown, colours = map_range(values, limits), colormaps["viridis"]
+def parameter_map(label: str, values: Array, shown: Range, whole: bool) -> Picture:
+    colours = colormaps["viridis"]
     planes = np.moveaxis(colours(shown.fraction(values))[..., :3], -1, 0)
     bar = [to_hex(colour) for colour in colours(np.linspace(0, 1, 17))]
-    ticks = shown.at(np.linspace(0, 1, _TICKS)).tolist()
-    return Picture(label, _encoded(np.where(np.isnan(values), np.nan, planes)), bar, ticks)
+    return Picture(label, _encoded(np.where(np.isnan(values), np.nan, planes)), bar, _ticks(shown, whole))
 
 
-def blend_colours(count: int) -> Sequence[str]:
-    """Up to three filters get primaries, whose mixtures can be told apart."""
-    if count <= len(_PRIMARIES):
-        return ("#ff8000", "#0070ff") if count == 2 else _PRIMARIES[:count]
-    return [to_hex(colour) for colour in colormaps["hsv"](np.arange(count) / count)]
+def _ticks(shown: Range, whole: bool) -> list[tuple[float, float]]:
+    if shown.log and shown.high > 3 * shown.low:
+        values = [float(f"{value:.2g}") for value in shown.at(np.linspace(0, 1, 4))]
+    else:
+        round_values = MaxNLocator(6, steps=[1, 2, 5, 10], integer=whole).tick_values(shown.low, shown.high)
+        values = [float(value) for value in round_values if shown.low <= value <= shown.high]
+    return [(value, float(shown.fraction(value).clip(0, 1))) for value in values]
 
 
-def blend_map(label: str, shares: Array) -> Picture:
-    """Each filter's colour, mixed as its result is. `shares` is (filters, rows, columns) and sums to 1."""
-    colours = np.array([to_rgb(colour) for colour in blend_colours(len(shares))])
-    mixed = np.einsum("fc,fyx->cyx", colours, shares)
-    return Picture(label, _encoded(mixed / mixed.max(axis=0) ** 0.7))  # lifted: an even mixture would be dark
+def blend_map(label: str, shares: Maps) -> Picture:
+    """Each member of a blend has a colour, and the colours are mixed as the members' results are."""
+    count = len(shares)
+    colours = _FEW_COLOURS.get(count) or [to_hex(colour) for colour in colormaps["hsv"](np.arange(count) / count)]
+    mixed = np.einsum("mc,myx->cyx", [to_rgb(colour) for colour in colours], list(shares.values()))
+    lifted = mixed / mixed.max(axis=0) ** 0.7  # an even mixture would be dark
+    return Picture(label, _encoded(lifted), legend=list(zip(shares, colours, strict=True)))

@@ -1,12 +1,12 @@
 """How each parameter follows each feature."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
 from pixtune.core.types import Array, Maps
 from pixtune.model.quadratic import logits, standardise, to_maps
+from pixtune.report.blends import with_shares
 from pixtune.report.outcome import StageOutcome
 
 _POINTS = 16
@@ -24,7 +24,7 @@ class Response:
     """The positions occur in this image. Otherwise they are imposed on it, across the range seen in training."""
 
 
-def response(outcome: StageOutcome, index: int, view: Callable[[Maps], Maps]) -> Response | None:
+def response(outcome: StageOutcome, index: int) -> Response | None:
     """None for a feature that never varied in training, and so has no effect.
 
     Features are strongly correlated, so moving one while the others stand still would show the rule where no
@@ -47,7 +47,8 @@ def response(outcome: StageOutcome, index: int, view: Callable[[Maps], Maps]) ->
 
     def parameters(group: Array) -> Maps:
         standard = standardise(group[:, None], rule.scalings, (1, group.shape[1]))
-        return view(to_maps(logits(standard, rule.coefficients), outcome.stage.ranges))
+        maps = to_maps(logits(standard, rule.coefficients), outcome.stage.ranges)
+        return with_shares(outcome.stage.filter, maps)
 
     values = [parameters(group) for group in groups]
     spreads = {name: np.transpose([_spread(maps[name]) for maps in values]) for name in values[0]}

@@ -1,13 +1,18 @@
 """The page's section on one stage: its maps, its rule and its training."""
 
 import inspect
+from collections.abc import Mapping
 from dataclasses import dataclass
 
+import numpy as np
+
 from pixtune.core.parts import Part
+from pixtune.core.ranges import Range
 from pixtune.model.stage import Stage
+from pixtune.report.blends import weight_groups, with_shares
 from pixtune.report.charts import learning_chart, response_chart
-from pixtune.report.outcome import StageOutcome
-from pixtune.report.pictures import Picture, map_range, parameter_map, percentiles
+from pixtune.report.outcome import StageOutcome, global_maps
+from pixtune.report.pictures import Picture, blend_map, map_range, parameter_map
 from pixtune.report.responses import response
 
 
@@ -25,9 +30,10 @@ class FeatureRow:
 class StageSection:
     stage: Stage
     about: str
-    setting: dict[str, float]
-    """The parameters, if they are the same at every pixel."""
+    global_setting: dict[str, float]
+    """The stage's own setting if it has just one; else the best that training found, if that is on record."""
 
+    blends: list[Picture]
     maps: list[Picture]
     features: list[FeatureRow]
     curve: str | None
@@ -36,27 +42,32 @@ class StageSection:
 def stage_section(outcome: StageOutcome, step: int) -> StageSection:
     """Maps show every step-th pixel."""
     stage = outcome.stage
-    maps = {name: values[::step, ::step] for name, values in outcome.maps.items()}
+    uniform = global_maps(stage, (1, 1)) if stage.rule.features else outcome.maps
+    setting = with_shares(stage.filter, uniform) if uniform else {}
+    varying = with_shares(stage.filter, outcome.maps) if stage.rule.features else {}
+    maps = {name: values[::step, ::step] for name, values in varying.items()}
+    shown = {name: map_range(values, stage.ranges[name]) for name, values in maps.items()}
     curve = stage.training.curve if stage.training else []
-    adaptive = bool(stage.rule.features and maps)
     return StageSection(
         stage,
         _about(stage.filter),
-        {} if adaptive else {name: percentiles(values, 50)[0] for name, values in outcome.maps.items()},
-        [parameter_map(name, values, stage.ranges[name]) for name, values in maps.items()] if adaptive else [],
-        [_feature_row(outcome, index) for index in range(len(stage.rule.features))] if adaptive else [],
+        {name: float(np.fmax.reduce(values, axis=None)) for name, values in setting.items()},  # fmax skips gaps
+        [
+            blend_map(f"{channel} blend".strip(), {member: maps[name] for member, name in group.items()})
+            for channel, group in (weight_groups(stage.filter) if maps else {}).items()
+        ],
+        [parameter_map(name, values, shown[name], stage.ranges[name].integer) for name, values in maps.items()],
+        [_feature_row(outcome, index, shown) for index in range(len(stage.rule.features)) if maps],
         learning_chart(curve) if len(curve) > 1 else None,
     )
 
 
-def _feature_row(outcome: StageOutcome, index: int) -> FeatureRow:
-    feature, found = outcome.stage.rule.features[index], response(outcome, index, lambda maps: maps)
+def _feature_row(outcome: StageOutcome, index: int, shown: Mapping[str, Range]) -> FeatureRow:
+    feature, found = outcome.stage.rule.features[index], response(outcome, index)
     if found is None:
         return FeatureRow(feature.label, _about(feature), {}, observed=False)
     charts = {
-        name: response_chart(
-            found.positions, spread, map_range(outcome.maps[name], outcome.stage.ranges[name]), not found.observed
-        )
+        name: response_chart(found.positions, spread, shown[name], dashed=not found.observed)
         for name, spread in found.parameters.items()
     }
     return FeatureRow(feature.label, _about(feature), charts, found.observed)
