@@ -67,6 +67,9 @@ class Context:
     contrast: float = 1.0
     """The robust distance from the scene's dark to its bright, in working units."""
 
+    period: int = 1
+    """Pixels this far apart measure the same colour: 2 in a Bayer mosaic."""
+
     shape: tuple[int, int, int] = (1, 0, 0)
     """Channels, height and width of the whole input."""
 

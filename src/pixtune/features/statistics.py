@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from pixtune.core.boxes import box_mean
+from pixtune.core.boxes import box_mean, gradients, local_variance
 from pixtune.core.frame import Frame
 from pixtune.core.jit import kernel
 from pixtune.core.types import Array, Map
@@ -14,42 +14,6 @@ from pixtune.features.base import Feature, WindowSide, brightness
 from pixtune.patches.averaging import PatchAverage
 
 _SMOOTHING_PATCH, _SMOOTHING_STRENGTH, _SMOOTHING_WINDOW = 9, 0.4, 21
-
-
-@kernel
-def _variance(padded: Array, window: int, out: Array) -> None:
-    """Sums are taken about the window's centre: float32 would lose the noise beside a large mean."""
-    width, half, share = out.shape[1], window // 2, np.float32(1 / window)
-    means, spreads = np.empty(padded.shape[1], np.float32), np.empty(padded.shape[1], np.float32)
-    sums = np.empty(width, np.float32)
-    for y in range(out.shape[0]):
-        middle, result = padded[y + half], out[y]
-        means[:] = spreads[:] = sums[:] = result[:] = 0
-        for down in range(window):
-            row = padded[y + down]
-            for x in range(len(means)):
-                gap = row[x] - middle[x]
-                means[x] += gap
-                spreads[x] += gap * gap
-        for x in range(len(means)):
-            spreads[x] = spreads[x] * share - (means[x] * share) ** 2
-            means[x] = means[x] * share + middle[x]
-        centres = means[half:]
-        for right in range(window):
-            column_means, column_spreads = means[right:], spreads[right:]
-            for x in range(width):
-                gap = column_means[x] - centres[x]
-                sums[x] += gap
-                result[x] += gap * gap + column_spreads[x]
-        for x in range(width):
-            result[x] = max(result[x] * share - (sums[x] * share) ** 2, np.float32(0))
-
-
-def local_variance(plane: Map, window: int) -> Map:
-    """The variance in each window × window square, with mirrored borders. The window is odd."""
-    out = np.empty(plane.shape, np.float32)
-    _variance(np.pad(plane, window // 2, "reflect"), window, out)
-    return out
 
 
 @kernel
@@ -79,12 +43,6 @@ def local_entropy(plane: Map, window: int, bin_width: float) -> Map:
     out = np.empty(plane.shape, np.float32)
     _entropy(bins, window, np.diff(sizes * np.log2(np.maximum(sizes, 1))), np.zeros(1 << 16, np.uint16), out)
     return out
-
-
-def gradients(plane: Map) -> tuple[Map, Map]:
-    """Central differences down and across, with mirrored borders."""
-    padded = np.pad(plane * np.float32(0.5), 1, "reflect")
-    return padded[2:, 1:-1] - padded[:-2, 1:-1], padded[1:-1, 2:] - padded[1:-1, :-2]
 
 
 @dataclass(frozen=True)

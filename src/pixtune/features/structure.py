@@ -7,11 +7,10 @@ from typing import Annotated
 import numpy as np
 from msgspec import Meta
 
-from pixtune.core.boxes import box_mean, gaussian_taps, smooth
+from pixtune.core.boxes import box_mean, gaussian_taps, gradients, smooth
 from pixtune.core.frame import Frame
 from pixtune.core.types import Map
 from pixtune.features.base import Feature, WindowSide, brightness
-from pixtune.features.statistics import gradients
 
 _FLOOR = np.float32(1e-3)
 

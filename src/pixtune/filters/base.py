@@ -3,6 +3,8 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
 
 from pixtune.core.context import Context, Known
 from pixtune.core.frame import Frame
@@ -64,6 +66,13 @@ class Filter(Part, ABC):
     def tile_size(self, context: Context) -> int | None:
         """The longest side of a tile, or None if the filter must see the whole image."""
         return max(256, 8 * self.reach(context))
+
+    def save_files(self, folder: Path) -> None:
+        """Write what must lie beside a model file, such as a user's prior."""
+
+    def with_files(self, folder: Path) -> Self:
+        """This filter, just read from a model file in `folder`, with what `save_files` wrote."""
+        return self
 
     def output_channels(self, channels: int) -> int:
         return channels

@@ -9,6 +9,10 @@ FILTERS: Table[Filter] = Table(
     "filter",
     {
         "nlm": "nlm_filter:Nlm",
+        "epll": "epll_filter:Epll",
+        "epll-rule": "epll_rule:EpllRule",
+        "groups": "group_filter:Groups",
+        "touch-up": "touch_up_filter:TouchUp",
         **{name: place for task in TASKS for name, place in task.FILTERS.items()},
     },
 )

@@ -36,7 +36,9 @@ class Stage:
         def stacked(tile: Frame, _: Window) -> Array:
             return np.stack(list(to_maps(self.rule.logits(tile), self.ranges).values()))
 
-        tiles = tile_grid(frame.shape, frame.context, FEATURE_TILE, self.rule.reach, self.filter.align)
+        tiles = tile_grid(
+            frame.shape, frame.context, max(FEATURE_TILE, 4 * self.rule.reach), self.rule.reach, self.filter.align
+        )
         return dict(zip(self.ranges, map_tiles(stacked, frame, tiles, workers), strict=True))
 
     def run(self, frame: Frame, workers: int | None) -> tuple[Planes, Maps]:

@@ -1,5 +1,7 @@
 """Where reference patches sit."""
 
+from functools import cache
+
 import numpy as np
 
 from pixtune.core.frame import Frame
@@ -20,24 +22,34 @@ def reference_grid(frame: Frame, step: int, radius: int) -> tuple[Array, Array]:
     return axes[0], axes[1]
 
 
-def jittered_grid(frame: Frame, step: int, side: int, seed: int) -> tuple[Array, Array]:
-    """Rows and columns, one pair a patch, of patches that cover the frame without leaving a regular pattern.
+@cache
+def _slant(period: int, side: int) -> int:
+    """The shift from row to row that spreads a lattice most evenly while its patches still cover every pixel."""
+    rows, near = np.arange(1, period + 1), np.arange(side)
 
-    There is one in each step × step cell, moved by a hash of the cell's position in the whole image and of
-    the seed. They lie at most `side` pixels outside the frame. Needs step <= side.
+    def spacing(slant: int) -> int:
+        across = rows * slant % period
+        return int((rows**2 + np.minimum(across, period - across) ** 2).min())
+
+    return max(
+        (slant for slant in range(period) if len(np.unique((near[:, None] * slant + near) % period)) == period),
+        key=spacing,
+    )
+
+
+def patch_lattice(frame: Frame, step: float, side: int, seed: int) -> tuple[Array, Array]:
+    """Rows and columns, one pair a patch, of patches that cover the frame with one for every step² pixels.
+
+    The lattice is slanted to be nearly hexagonal, which scores as well as a jittered square grid with 40% more
+    patches. It is keyed to the whole image, so that tiles agree; each seed moves and mirrors it. Patches lie
+    at most `side` pixels outside the frame.
     """
-    play = min(step, side - step + 1)  # any more could leave a gap between neighbours
-    rows, columns = (
-        np.arange(-((origin + seed) % step) - side // step * step, length + side // 2, step)
-        for origin, length in zip(frame.context.origin, frame.shape, strict=True)
-    )
-    top, left = frame.context.origin
-    mixed = ((rows[:, None] + top) * 0x9E3779B1 + (columns + left) * 0x85EBCA6B + seed * 0xC2B2AE35).astype(np.uint32)
-    mixed = (mixed ^ mixed >> 15) * np.uint32(0x2C1B3C6D)
-    mixed ^= mixed >> 13
-    rows, columns = rows[:, None] + (mixed >> 8) % play, columns + (mixed >> 20) % play
+    period = min(round(step * step), side * side)
+    slant = _slant(period, side) * (-1) ** seed
     before, after = side - 1 - side // 2, side // 2
-    touching = (
-        (rows >= -before) & (rows < frame.shape[0] + after) & (columns >= -before) & (columns < frame.shape[1] + after)
-    )
-    return rows[touching], columns[touching]
+    top, left = frame.context.origin
+    rows = np.arange(-before, frame.shape[0] + after)[:, None]
+    firsts = (before - left - (rows + top) * slant + 3 * seed) % period - before
+    columns = firsts + np.arange(0, frame.shape[1] + side, period)
+    inside = columns < frame.shape[1] + after
+    return np.broadcast_to(rows, columns.shape)[inside], columns[inside]

@@ -1,29 +1,27 @@
 """`train_prior`: grow a mixture by splitting its components, with EM after each round."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike
 
-from pixtune.core.arrays import ChannelAxis, Layout, as_image
+from pixtune.core.arrays import ChannelAxis
 from pixtune.core.errors import PixtuneError
 from pixtune.core.progress import progress_bar
 from pixtune.core.types import Array
-from pixtune.noise.levels import middle_and_contrast
+from pixtune.priors.drawing import Source, draw_patches
 from pixtune.priors.em import Patches, best_components, expect, maximise
 from pixtune.priors.mixture import Mixture
 from pixtune.priors.prior import MAX_SIDE, Prior
 from pixtune.priors.scoring import Choices, choose, under_noise
-from pixtune.tiling.sampling import sample_planes
 from pixtune.tiling.threads import run_all, serial_blas
 
 MAX_COMPONENTS = 1024
 MAX_PATCHES = 10_000_000
 _RANK = 80
 _COARSE = 16
-_STEPS_A_ROUND = 5
+_STEPS_A_ROUND, _LAST_STEPS = 5, 12
 _PATCHES_A_COMPONENT = 2500  # enough while the mixture is still growing
 _NOISE_LEVELS = (0.01, 0.02, 0.04, 0.08, 0.16)  # of the contrast, at which shortlists must serve
 
@@ -34,7 +32,7 @@ def train_prior(
     components: int = 200,
     patch_size: int | None = None,
     patches: int = 1_000_000,
-    steps: int = 12,
+    grey: bool = False,
     seed: int = 0,
     channel_axis: ChannelAxis = "auto",
     workers: int | None = None,
@@ -42,7 +40,7 @@ def train_prior(
 ) -> Prior:
     """Fit a Gaussian mixture to patches of clean images, all grey or all colour, for EPLL to use.
 
-    Images are read one at a time, so the memory is that of the patches: 4 bytes a value.
+    The memory needed is that of the patches, 4 bytes a value, however many and large the images are.
 
     Parameters
     ----------
@@ -50,27 +48,42 @@ def train_prior(
         The side of a patch: by default 8 for grey and 7 for colour.
     patches
         How many are drawn at random, turned and mirrored.
-    steps
-        Steps of EM on all the patches, once the mixture has all its components.
+    grey
+        Fit a grey prior to the mean of colour images' channels.
     """
-    if not 1 <= components <= MAX_COMPONENTS or not 50 * components <= patches <= MAX_PATCHES or steps < 1:
+    sources = ((f"image {number}", image, channel_axis) for number, image in enumerate(images))
+    return fit_prior(sources, len(images), components, patch_size, patches, grey, seed, workers, progress)
+
+
+def fit_prior(
+    sources: Iterable[Source],
+    images: int,
+    components: int,
+    patch_size: int | None,
+    patches: int,
+    grey: bool,
+    seed: int,
+    workers: int | None,
+    progress: bool,
+) -> Prior:
+    """`train_prior`, for images that are read as they are needed."""
+    if not 1 <= components <= MAX_COMPONENTS or not 50 * components <= patches <= MAX_PATCHES:
         raise PixtuneError(
-            f"a prior needs 1 to {MAX_COMPONENTS} components, from 50 patches a component up to {MAX_PATCHES:,},"
-            " and at least one step"
+            f"a prior needs 1 to {MAX_COMPONENTS} components, and from 50 patches a component up to {MAX_PATCHES:,}"
         )
     if patch_size is not None and not 2 <= patch_size <= MAX_SIDE:
         raise PixtuneError(f"patch_size must lie between 2 and {MAX_SIDE}, not {patch_size}")
     rng = np.random.default_rng(seed)
     with progress_bar(progress) as advance, serial_blas():
         advance(0, "drawing patches")
-        data = _draw_patches(images, patches, patch_size, channel_axis, rng)
+        data = draw_patches(sources, images, patches, patch_size, grey, rng)
         counts = sorted({math.ceil(components / 2**halvings) for halvings in range(12)})
         plan = [
             (count, min(len(data.rows), max(count, 8) * _PATCHES_A_COMPONENT))
             for count in counts
             for _ in range(_STEPS_A_ROUND)
         ]
-        plan = plan[_STEPS_A_ROUND:] + [(components, len(data.rows))] * steps
+        plan = plan[_STEPS_A_ROUND:] + [(components, len(data.rows))] * _LAST_STEPS
         labels = np.zeros(min(len(data.rows), 8 * _PATCHES_A_COMPONENT), np.int64)
         coarse = mixture = maximise(data, _certain(labels), 1, _RANK, workers)
         for done, (count, used) in enumerate(plan):
@@ -88,42 +101,6 @@ def train_prior(
 
 def _certain(labels: Array) -> Choices:
     return Choices(np.arange(len(labels)), labels, np.ones(len(labels), np.float32))
-
-
-def _samples(image: ArrayLike, channel_axis: ChannelAxis) -> list[Array]:
-    """Bounded samples of an image's groups of channels, in units of their contrast."""
-    array = as_image(image)
-    layout = Layout.of(array.shape, channel_axis)
-    samples = [sample_planes(layout.to_planar(array)[..., group, :, :]) for group in layout.groups]
-    return [sample / contrast for sample in samples if (contrast := middle_and_contrast(sample)[1])]
-
-
-def _draw_patches(
-    images: Sequence[ArrayLike], count: int, side: int | None, channel_axis: ChannelAxis, rng: np.random.Generator
-) -> Patches:
-    data, order, filled = None, rng.permutation(count), np.zeros(count, bool)
-    for number, slots in enumerate(np.array_split(order, len(images)) if len(images) else ()):
-        samples = _samples(images[number], channel_axis)
-        for sample, part in zip(samples, np.array_split(slots, max(len(samples), 1)), strict=False):
-            channels = sample.shape[1]
-            data = data or Patches(count, side or (7 if channels == 3 else 8), channels)
-            if channels != data.channels:
-                raise PixtuneError(
-                    f"image {number + 1} is not like those before it: a prior is grey or colour, not both"
-                )
-            if min(sample.shape[2:]) < data.side:
-                raise PixtuneError(f"image {number + 1} is smaller than a patch of {data.side}×{data.side}")
-            windows = sliding_window_view(sample, (data.side, data.side), axis=(2, 3))
-            for turn, some in enumerate(np.array_split(part, 8)):
-                piece, top, left = (rng.integers(windows.shape[axis], size=len(some)) for axis in (0, 2, 3))
-                drawn = np.rot90(windows[piece, :, top, left], turn, axes=(2, 3))[..., :: 1 if turn < 4 else -1]
-                drawn = np.moveaxis(drawn - drawn.mean(axis=(2, 3), keepdims=True), 1, -1).reshape(len(some), data.size)
-                data.rows[some], filled[some] = drawn, ~np.isnan(drawn).any(axis=1)
-    if data is None or not filled.any():
-        raise PixtuneError("a prior needs images with some detail in them")
-    # Patches with gaps, and those of blank images, give way to repeats of others.
-    data.rows[~filled] = data.rows[rng.choice(np.flatnonzero(filled), count - filled.sum())]
-    return data
 
 
 def _likeliest(data: Patches, numbers: Array, mixture: Mixture, noise: float, workers: int | None) -> Array:

@@ -20,6 +20,8 @@ VERSION = 1
 MAX_BYTES = 512 << 20
 MAX_SIDE = 12
 SHIPPED = Path(__file__).with_name("shipped")
+SHIPPED_DIGEST = "2c8155f0702011954e929f19ccafb07786d7d038a80e840028bc937be8879d36"
+"""The SHA-256 of the grey and colour priors' digests. Users' models name it, so these priors must stay."""
 
 _TYPES = {"weights": "<f4", "vectors": "<f2", "variances": "<f4", "tail": "<f4"}
 
@@ -61,7 +63,7 @@ class Prior:
         size = self.side**2 * self.channels
         if vectors.shape != (count, rank, size) or not weights.shape == tail.shape == (count,) or not 0 < rank < size:
             raise PixtuneError(f"the shapes of the {level} arrays do not agree")
-        if not (np.isfinite(vectors).all() and all(((0 < a) & (a < np.inf)).all() for a in (weights, variances, tail))):
+        if not (np.isfinite(vectors).all() and all(((a > 0) & (a < np.inf)).all() for a in (weights, variances, tail))):
             raise PixtuneError(f"the {level} arrays must be finite, with weights and variances above zero")
         # Half precision leaves the vectors a thousandth from orthonormal, which one Newton step repairs.
         vectors += (0.5 * np.eye(rank, dtype=np.float32) - 0.5 * (vectors @ vectors.mT)) @ vectors

@@ -8,7 +8,7 @@ from pixtune.core.lanes import LANES, higher, load, splat, spread, store
 from pixtune.core.products import multiply
 from pixtune.core.types import Array, Map, Planes
 from pixtune.patches.canvas import Canvas, add_patches, tapered_window, turn
-from pixtune.patches.grid import jittered_grid
+from pixtune.patches.grid import patch_lattice
 from pixtune.priors.prior import Prior
 from pixtune.priors.scoring import BATCH, Batch, Choices, Gaussians, Search, load_batch, project, under_noise
 
@@ -70,7 +70,7 @@ def wiener_pass(
     *,
     noise: float = 1.0,
     gain: Map | None = None,
-    step: int = 3,
+    step: float = 3,
     seed: int = 0,
     search: Search = Search(),  # noqa: B008 (a tuple cannot change)
     taper: float = 0.7,
@@ -78,13 +78,13 @@ def wiener_pass(
 ) -> Planes:
     """Denoise frame-sized planes that hold white noise of variance `noise`. It reaches side − 1 pixels.
 
-    The frame gives the scene's contrast, and the position that the grid of patches is keyed to; give each pass
+    The frame gives the scene's contrast, and the position that the lattice of patches is keyed to; give each pass
     of an iteration its own `seed`. `gain` scales the variance in the Wiener filter, pixel by pixel. `taper`
     is that of `tapered_window`. Components are chosen from `guide`,
     if given: other planes, with the variance of their noise.
     """
     side, contrast = prior.side, max(frame.context.contrast, 1.0)
-    rows, columns = jittered_grid(frame, min(step, side), side, seed)
+    rows, columns = patch_lattice(frame, step, side, seed)
     canvas = Canvas.of(planes, side)
     places = canvas.places(rows, columns, side)
     scored, scored_noise = (Canvas.of(guide[0], side), guide[1]) if guide else (canvas, noise)
