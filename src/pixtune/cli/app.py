@@ -11,6 +11,7 @@ from typing import Annotated
 import typer
 
 import pixtune
+from pixtune.cli.compiling import announcing_compilation
 from pixtune.cli.messages import describe, messages_on_stderr
 
 COMMANDS = ("demo", "denoise", "demosaic", "deblur", "noise", "train", "train_prior", "apply", "evaluate", "compare")
@@ -39,7 +40,7 @@ def _app() -> typer.Typer:
     )
     for name in COMMANDS:
         if find_spec(f"pixtune.cli.{name}"):
-            app.command()(getattr(import_module(f"pixtune.cli.{name}"), name))
+            app.command()(announcing_compilation(getattr(import_module(f"pixtune.cli.{name}"), name)))
     return app
 
 

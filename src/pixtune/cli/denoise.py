@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 def denoise(
     method: Annotated[str, Option(help="auto (the best), fast, nlm or epll.")] = "auto",
     sigma: Sigma = None,
-    strength: Annotated[float, Option(min=0, help="Below 1 removes less, above 1 more.")] = 1.0,
+    strength: Annotated[float, Option(help="Below 1 removes less, above 1 more.")] = 1.0,
     data_range: DataRange = None,
 ) -> "Task":
     """Remove noise from images."""
@@ -22,6 +22,5 @@ def denoise(
     from pixtune.core.context import Known
     from pixtune.restore.denoising import denoiser
 
-    restorer = denoiser(method) if strength == 1 else denoiser(method, strength)
     name = f"denoise, method {method}" + (f", strength {strength:g}" if strength != 1 else "")
-    return Task(restorer, name, Known(sigma=sigma, data_range=data_range))
+    return Task(denoiser(method, strength), name, Known(sigma=sigma, data_range=data_range))

@@ -1,12 +1,14 @@
 """The boundary between users' arrays and planes: axes, alpha, types, NaN and masks."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
 
 from pixtune.core.errors import PixtuneError
+from pixtune.core.gaps import fill_plane
 from pixtune.core.lazy import LazyArray, is_dask, moveaxis, with_channel_axis
 from pixtune.core.types import Array
 
@@ -44,37 +46,52 @@ def as_floats(values: Array) -> Array:
     return floats
 
 
-def fill_gaps(floats: Array) -> Array:
-    """Replace each NaN in (channels, height, width) floats with the nearest real value, in place."""
-    for plane in floats:
-        gaps = np.isnan(plane)
-        if gaps.all():
-            plane[:] = 0
-        elif gaps.any():
-            from scipy.ndimage import distance_transform_edt
+def fill_gaps(floats: Array, period: int = 1) -> Array:
+    """Make up a value for each NaN in (channels, height, width) floats, in place.
 
-            plane[:] = plane[tuple(distance_transform_edt(gaps, return_distances=False, return_indices=True))]
+    Values come only from pixels a multiple of `period` away, which in a mosaic have the same colour.
+    """
+    for plane in floats if np.isnan(floats).any() else ():
+        for row, column in np.ndindex(period, period):
+            fill_plane(plane[row::period, column::period])
     return floats
+
+
+def result_type(dtype: Any) -> np.dtype[Any]:
+    """Check a `dtype=` argument."""
+    with suppress(TypeError):
+        if np.dtype(dtype).kind in "iuf":
+            return np.dtype(dtype)
+    raise PixtuneError(f"dtype must be an integer or float type, not {dtype!r}")
 
 
 def finish(result: Array, source: Array, dtype: Any = None) -> Array:
     """Give a float result the source's gaps and limits, then the type that was asked for."""
+    dtype, values = np.dtype(dtype or float_type(source.dtype)), np.ma.getdata(source)
     if source.dtype.kind in "iu":
-        limits = np.iinfo(source.dtype)
-        np.clip(result, limits.min, limits.max, out=result)
-        gaps = np.ma.getmask(source)
-    else:
-        gaps = ~np.isfinite(np.ma.getdata(source)) | np.ma.getmask(source)
-    if gaps.any():
-        np.copyto(result, np.ma.getdata(source), where=gaps)
-    return cast(result, dtype or float_type(source.dtype))
+        np.clip(result, *_limits(source.dtype, result.dtype), out=result)
+    elif (gaps := ~np.isfinite(values)).any():
+        np.copyto(result, values, where=gaps)
+    if np.ma.is_masked(source):
+        np.copyto(result, values if dtype.kind == "f" else np.nan_to_num(values), where=np.ma.getmask(source))
+    return cast(result, dtype)
+
+
+def _limits(integer: Any, floating: Any) -> tuple[Any, Any]:
+    """The least and greatest floats that an integer type holds. Its own maximum may round up as a float."""
+    limits = np.iinfo(integer)
+    least, greatest = np.array([limits.min, limits.max], floating)
+    return least, greatest if int(greatest) <= limits.max else np.nextafter(greatest, least)
 
 
 def cast(values: Array, dtype: Any) -> Array:
     """Change type, rounding and saturating on the way to integers."""
-    if np.dtype(dtype).kind in "iu":
-        limits = np.iinfo(dtype)
-        values = np.clip(np.rint(values), limits.min, limits.max)
+    dtype = np.dtype(dtype)
+    if dtype.kind in "iu" and values.dtype != dtype:
+        values = np.rint(values, dtype=np.result_type(values, np.float32))
+        if np.isnan(values).any():
+            raise PixtuneError(f"the image has NaN pixels, which {dtype.name} cannot hold; float32 can")
+        np.clip(values, *_limits(dtype, values.dtype), out=values)
     return values.astype(dtype, copy=False)
 
 
@@ -119,6 +136,13 @@ class Layout:
     def groups(self) -> list[slice]:
         """The channels restored together. Alpha is in no group."""
         return [slice(*match.span()) for match in re.finditer("RGB|[^A]", self.roles)]
+
+    def resized(self, shape: tuple[int, ...], channels: int) -> tuple["Layout", tuple[int, ...]]:
+        """The layout and shape of an array like this one with another number of channels. A new axis goes last."""
+        if self.channel_axis is None and channels == 1:
+            return self, shape
+        axis = len(shape) if self.channel_axis is None else self.channel_axis
+        return Layout(axis, "L" * channels), (*shape[:axis], channels, *shape[axis + 1 :])
 
     def to_planar(self, array: Array) -> Array:
         """A view with the axes (planes..., channels, height, width)."""

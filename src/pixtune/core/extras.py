@@ -10,7 +10,10 @@ _EXTRAS = {"astropy": "fits", "dask": "dask", "distributed": "dask", "rawpy": "r
 
 def require(name: str) -> ModuleType:
     """Import a library, or say how to install it."""
+    package = name.partition(".")[0]
     try:
         return import_module(name)
     except ImportError:
-        raise PixtuneError(f'this needs {name}, which comes with: pip install "pixtune[{_EXTRAS[name]}]"') from None
+        raise PixtuneError(
+            f'this needs {package}, which comes with: pip install "pixtune[{_EXTRAS[package]}]"'
+        ) from None

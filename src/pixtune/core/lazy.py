@@ -1,6 +1,7 @@
 """Arrays whose values are fetched only when a part is asked for."""
 
 import math
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -15,12 +16,12 @@ Index = tuple[int | slice, ...]
 _BAND = 1 << 22
 
 
-@dataclass(frozen=True, eq=False)
-class LazyArray:
+class LazyArray(ABC):
     shape: tuple[int, ...]
     dtype: np.dtype[Any]
-    read: Callable[[Index], Array]
-    write: Callable[[Index, Array], None] | None = None
+
+    @abstractmethod
+    def __getitem__(self, index: Index) -> Array: ...
 
     @property
     def ndim(self) -> int:
@@ -30,15 +31,25 @@ class LazyArray:
     def size(self) -> int:
         return math.prod(self.shape)
 
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
+        return np.asarray(self[(slice(None),) * self.ndim], dtype)
+
+
+@dataclass(eq=False)
+class LazyView(LazyArray):
+    """Values that come from, and perhaps go to, other arrays."""
+
+    shape: tuple[int, ...]
+    dtype: np.dtype[Any]
+    read: Callable[[Index], Array]
+    write: Callable[[Index, Array], None] | None = None
+
     def __getitem__(self, index: Index) -> Array:
         return self.read(index)
 
     def __setitem__(self, index: Index, values: Array) -> None:
-        assert self.write, "this array is read-only"
+        assert self.write, "this view is read-only"
         self.write(index, values)
-
-    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
-        return np.asarray(self[(slice(None),) * self.ndim], dtype)
 
 
 def is_dask(array: Any) -> bool:
@@ -51,7 +62,7 @@ def pointwise(function: Callable[..., Array], dtype: Any, *arrays: Any) -> Any:
         return function(*arrays)
     if is_dask(arrays[0]):
         return arrays[0].map_blocks(function, *arrays[1:], meta=np.empty((0,) * arrays[0].ndim, dtype))
-    return LazyArray(arrays[0].shape, np.dtype(dtype), lambda index: function(*(array[index] for array in arrays)))
+    return LazyView(arrays[0].shape, np.dtype(dtype), lambda index: function(*(array[index] for array in arrays)))
 
 
 def moveaxis(array: Any, source: int, destination: int) -> Any:
@@ -74,7 +85,7 @@ def moveaxis(array: Any, source: int, destination: int) -> Any:
         index, places = stored(index)
         array[index] = values.transpose(np.argsort(places))
 
-    return LazyArray(tuple(array.shape[axis] for axis in order), array.dtype, read, write)
+    return LazyView(tuple(array.shape[axis] for axis in order), array.dtype, read, write)
 
 
 def with_channel_axis(array: Any) -> Any:
@@ -89,7 +100,7 @@ def with_channel_axis(array: Any) -> Any:
     def write(index: Index, values: Array) -> None:
         array[*index[:-3], *index[-2:]] = values[..., 0, :, :] if isinstance(index[-3], slice) else values
 
-    return LazyArray((*array.shape[:-2], 1, *array.shape[-2:]), array.dtype, read, write)
+    return LazyView((*array.shape[:-2], 1, *array.shape[-2:]), array.dtype, read, write)
 
 
 def bands(shape: tuple[int, ...]) -> Iterator[Index]:

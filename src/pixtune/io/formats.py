@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
@@ -64,10 +64,10 @@ FORMATS = (
     Format("PNG", "png", (".png",), ("uint8", "uint16"), ("L", "LA", "RGB", "RGBA"), 1_000_000),
     Format("JPEG", "photo", (".jpg", ".jpeg", ".jpe", ".jfif"), ("uint8",), ("L", "RGB", "CMYK"), 65_500),
     Format("WebP", "photo", (".webp",), ("uint8",), ("L", "LA", "RGB", "RGBA"), 16_383),
-    Format("TIFF", "tiff", (".ome.tif", ".ome.tiff", ".tif", ".tiff", ".btf"), holds_several=True),
+    Format("TIFF", "tiff", (".tif", ".tiff", ".btf", ".ome.tif", ".ome.tiff"), holds_several=True),
     Format("FITS", "fits", (*_FITS, ".fz"), holds_several=True, needs="astropy"),
     Format("npy", "npy", (".npy",)),
-    Format("Zarr", "zarr", (".ome.zarr", ".zarr"), holds_several=True, needs="zarr"),
+    Format("Zarr", "zarr", (".zarr", ".ome.zarr"), holds_several=True, needs="zarr"),
 )
 SUFFIXES = tuple(suffix for format in FORMATS for suffix in format.suffixes)
 
@@ -112,15 +112,19 @@ def read_all(path: str | os.PathLike[str], reading: Reading | None = None) -> li
 
 
 def read(path: str | os.PathLike[str], max_pixels: float | None = None) -> Picture:
-    """A file's first image, in memory and the way up that a viewer shows it."""
-    return read_all(path, Reading(max_pixels))[0].upright()
+    """A file's first image, in memory and the way up that a viewer shows it, with its colours last."""
+    picture = read_all(path, Reading(max_pixels))[0].upright()
+    if "S" not in picture.axes:
+        return picture
+    pixels = np.moveaxis(picture.pixels, picture.axes.index("S"), -1)
+    return replace(picture, pixels=pixels, axes=picture.axes.replace("S", "") + "S", levels=())
 
 
 def check_fit(path: Path, pictures: Sequence[Picture]) -> None:
     """Refuse pictures that a file of this name cannot hold. Only their pixels' shape and type are looked at."""
     format = format_of(path)
     if objection := format.objection(pictures):
-        others = [other.suffixes[2 * (other.name == "TIFF")] for other in FORMATS if not other.objection(pictures)]
+        others = [other.suffixes[0] for other in FORMATS if not other.objection(pictures)]
         raise PixtuneError(f"{path}: {format.name} cannot hold {objection}; {others[0]} can")
     if format.needs:
         require(format.needs)

@@ -10,14 +10,19 @@ import numpy as np
 
 from pixtune.core.arrays import ChannelAxis, Layout
 from pixtune.core.errors import PixtuneError
+from pixtune.core.types import Array
 
 MAX_DECODED_PIXELS = 500_000_000
 """For what must be decoded in one piece: a PNG, JPEG or WebP file, or one strip of a TIFF."""
 
 MAX_STREAMED_PIXELS = 100_000_000_000
 
-STREAM_BYTES = 64 << 20
-"""Larger images stay on disk, when a `Reading` has somewhere to put them."""
+MICROMETRES = {
+    **dict.fromkeys(("µm", "um", "\\u00B5m", "micron", "microns", "micrometer"), 1.0),
+    **dict.fromkeys(("nm", "nanometer"), 1e-3),
+    **dict.fromkeys(("mm", "millimeter"), 1e3),
+}
+"""Units of length, as ImageJ, OME and OME-Zarr spell them."""
 
 ONE_BIT = "a one-bit image has no grey levels to restore"
 
@@ -40,9 +45,6 @@ class Reading:
         if math.prod(shape) > allowed:
             size = " × ".join(map(str, shape))
             raise PixtuneError(f"its {size} pixels exceed the limit of {allowed:,.0f}; --max-pixels raises it")
-
-    def streams(self, shape: tuple[int, ...], dtype: Any) -> bool:
-        return self.scratch is not None and math.prod(shape) * np.dtype(dtype).itemsize > STREAM_BYTES
 
 
 @dataclass(frozen=True)
@@ -81,6 +83,12 @@ class Picture:
 
     channel_names: tuple[str, ...] = ()
 
+    levels: tuple[tuple[int, ...], ...] = ()
+    """The shapes of the smaller copies in a pyramid. Writers make them anew from the pixels."""
+
+    is_derived: bool = False
+    """The pixels are a residual or a map, to which the source's display settings do not apply."""
+
     native: Mapping[str, Any] = field(default_factory=dict)
     """Under a format's name, whatever else its reader keeps for its writer."""
 
@@ -100,9 +108,14 @@ class Picture:
         """Pass it as `channel_axis`, so that the file decides what is colour, alpha, a channel or a plane."""
         if "S" in self.axes:
             return Layout(self.axes.index("S"), self.samples)
-        if "C" in self.axes:
-            return Layout(self.axes.index("C"), "L" * self.length("C"))
-        return Layout(None, "L")
+        axis = self.axes.find("C") if self.axes[-1] in "YX" else len(self.axes) - 1
+        return Layout(axis, "L" * self.pixels.shape[axis]) if axis >= 0 else Layout(None, "L")
+
+    @property
+    def named_axes(self) -> str:
+        """For OME, which knows no unnamed axis: planes count as Z, T and C, from the innermost."""
+        free = (axis for axis in "ZTC" if axis not in self.axes)
+        return "".join(axis if axis in "TZCYXS" else next(free, axis) for axis in self.axes[::-1])[::-1]
 
     def length(self, axis: str) -> int:
         return self.pixels.shape[self.axes.index(axis)] if axis in self.axes else 1
@@ -112,15 +125,25 @@ class Picture:
         if pixels.shape == self.pixels.shape:
             return replace(self, pixels=pixels)
         axes = self.axes + "S" if pixels.ndim > len(self.axes) else self.axes.replace("C", "S")
-        return replace(self, pixels=pixels, axes=axes, samples="RGB", icc=None, channel_names=())
+        return replace(self, pixels=pixels, axes=axes, samples="RGB", icc=None, channel_names=(), levels=())
+
+    def derived(self, pixels: Any) -> "Picture":
+        return replace(self, pixels=pixels, is_derived=True, icc=None, levels=())
 
     def upright(self) -> "Picture":
         """With the pixels turned as a viewer shows them."""
         if self.orientation not in _TURNS:
             return self
-        swap, *steps = _TURNS[self.orientation]
-        rows, columns = self.axes.index("Y"), self.axes.index("X")
-        pixels = np.asanyarray(self.pixels)
-        pixels = pixels.swapaxes(rows, columns) if swap else pixels
-        pixels = np.flip(pixels, [axis for axis, step in zip((rows, columns), steps, strict=True) if step < 0])
-        return replace(self, pixels=pixels, orientation=1, dpi=self.dpi[::-1] if self.dpi and swap else self.dpi)
+        pixels = _turned(np.asanyarray(self.pixels), self.orientation, self.axes.index("Y"), self.axes.index("X"))
+        dpi = self.dpi[::-1] if self.dpi and _TURNS[self.orientation][0] else self.dpi
+        return replace(self, pixels=pixels, orientation=1, dpi=dpi, levels=())
+
+    def as_stored(self, upright: Array) -> Array:
+        """Turn (..., rows, columns), such as a PSF, from the way that a viewer shows this picture to its own."""
+        return _turned(upright, {6: 8, 8: 6}.get(self.orientation, self.orientation), -2, -1)
+
+
+def _turned(pixels: Array, orientation: int, rows: int, columns: int) -> Array:
+    swap, *steps = _TURNS.get(orientation, (0, 1, 1))
+    pixels = pixels.swapaxes(rows, columns) if swap else pixels
+    return np.flip(pixels, [axis for axis, step in zip((rows, columns), steps, strict=True) if step < 0])

@@ -1,35 +1,60 @@
 """From a user's array to planes and back, block by block, for anything that restores images."""
 
+import math
+import threading
 from abc import ABC, abstractmethod
-from dataclasses import replace
-from typing import Any
+from collections.abc import Callable
+from itertools import count
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pixtune.core.arrays import ChannelAxis, Layout, as_floats, as_image, cast, fill_gaps, finish, float_type
+from pixtune.core.arrays import (
+    ChannelAxis,
+    Layout,
+    as_floats,
+    as_image,
+    cast,
+    fill_gaps,
+    finish,
+    float_type,
+    result_type,
+)
 from pixtune.core.context import Context, Known
+from pixtune.core.errors import PixtuneError
+from pixtune.core.lazy import is_dask
 from pixtune.core.types import Array, Maps, Planes
-from pixtune.tiling.sampling import sample_planes
-from pixtune.tiling.threads import run_all, serial_blas, worker_count
+from pixtune.tiling.measuring import context_of, default_type
+from pixtune.tiling.threads import run_all, worker_count
 from pixtune.tiling.tiles import Tile, tile_grid
 
 BLOCK = 1536
 """The longest side restored at once. It bounds the memory that maps and earlier stages' results take."""
 
 
-def context_of(measurer: Any, planar: Array, known: Known) -> Context:
-    """Have a restorer or a filter measure (planes..., channels, height, width), from a bounded sample."""
-    if known.data_range is None and planar.dtype == np.uint8:
-        known = replace(known, data_range=255.0)
-    with serial_blas():
-        context = measurer.measure(sample_planes(planar), known)
-    return replace(context, shape=planar.shape[-3:], dtype=planar.dtype)
+def _filled(block: Array, context: Context) -> Array:
+    return fill_gaps(as_floats(block), context.period)
 
 
 def to_working(block: Array, context: Context) -> Planes:
     """(channels, height, width) of the user's values in working units, with gaps filled."""
-    return context.units.encode(fill_gaps(as_floats(block)))
+    return context.units.encode(_filled(block, context))
+
+
+class Group(NamedTuple):
+    """Channels that are restored together. Alpha has no context, and is copied."""
+
+    channels: slice
+    context: Context | None
+
+
+def _blocks_at_once(tiles: list[Tile], jobs: int, threads: int) -> int:
+    rows, columns = tiles[0].core
+    if rows.stop * columns.stop <= 512 * 512:  # too few tiles to share out, so the threads take a block each
+        return threads if jobs >= threads else 1
+    # A second block keeps the threads busy while the first is converted and stored.
+    return min(2, threads) if jobs >= 8 and rows.stop * columns.stop <= BLOCK**2 else 1
 
 
 class Restorer(ABC):
@@ -54,15 +79,23 @@ class Restorer(ABC):
     def output_channels(self, channels: int) -> int:
         return channels
 
-    def blocks(self, context: Context) -> list[Tile]:
+    def blocks(self, context: Context, side: int = BLOCK) -> list[Tile]:
         reach, shape = self.reach(context), context.shape[1:]
-        size = None if reach is None or max(shape) <= BLOCK else max(BLOCK, 8 * reach)
+        size = None if reach is None or max(shape) <= max(side, 8 * reach) else max(side, 8 * reach)
         return tile_grid(shape, context, size, reach or 0, self.align(context))
 
-    def restore_block(self, block: Array, context: Context, dtype: Any, workers: int | None) -> tuple[Array, Maps]:
+    def restore_block(
+        self, block: Array, context: Context | None, dtype: Any, workers: int | None
+    ) -> tuple[Array, Maps]:
         """`restore` for (channels, height, width) in the user's own units and type."""
-        result, maps = self.restore(to_working(block, context), context, workers)
-        return finish(context.units.decode(result, float_type(dtype or block.dtype)), block, dtype), maps
+        if context is None:
+            return cast(np.ma.getdata(block), dtype), {}
+        floats = _filled(block, context)
+        planes, maps = self.restore(context.units.encode(floats), context, workers)
+        alone = block.shape == context.shape or context.contrast == 0
+        if alone and planes.shape == floats.shape and (floats == floats[:, :1, :1]).all():
+            return finish(floats, block, dtype), maps  # a constant comes back exactly, free of rounding errors
+        return finish(context.units.decode(planes, np.result_type(floats, float_type(dtype))), block, dtype), maps
 
     def apply(
         self,
@@ -77,6 +110,7 @@ class Restorer(ABC):
 
         `known` is what you know of it: `sigma`, `data_range`, `psf`, `pattern`, `gain`, `offset`.
         The result is float32 (float64 for float64) unless `dtype` says otherwise.
+        A Dask array is sampled at once, to measure it, and gives a lazy result.
         """
         return self.run(image, Known(**known), channel_axis, dtype, workers, keep_maps=False)[0]
 
@@ -91,6 +125,14 @@ class Restorer(ABC):
         """The value of each parameter at each pixel."""
         return self.run(image, Known(**known), channel_axis, None, workers, keep_maps=True)[1]
 
+    def result_channels(self, layout: Layout) -> int:
+        width = 3 if layout.roles.startswith("RGB") else 1
+        if self.output_channels(width) == width:
+            return layout.channels
+        if layout.channels != width:
+            raise PixtuneError(f"this job takes images of one channel, not {layout.channels}")
+        return self.output_channels(width)
+
     def run(
         self,
         image: ArrayLike,
@@ -99,39 +141,65 @@ class Restorer(ABC):
         dtype: Any,
         workers: int | None,
         keep_maps: bool,
+        allocate: Callable[[tuple[int, ...], Any], Any] = np.empty,
+        report: Callable[[float], None] = lambda fraction: None,
     ) -> tuple[Array, dict[str, Array]]:
-        """The result and, if asked for, the maps, from one pass."""
-        array = as_image(image)
-        layout = Layout.of(array.shape, channel_axis)
+        """The result and, if asked for, the maps, from one pass.
+
+        The image and what `allocate` makes may be a `LazyArray`: both are touched only a block at a time.
+        """
+        array = as_image(image, lazy=not (keep_maps and is_dask(image)))
+        layout, threads = Layout.of(array.shape, channel_axis), worker_count(workers)
         planar = layout.to_planar(array)
-        stack, channels, size = planar.shape[:-3], planar.shape[-3], planar.shape[-2:]
-        shape = layout.from_planar(np.broadcast_to(0, (*stack, self.output_channels(channels), *size))).shape
-        result = np.empty(shape, dtype or float_type(array.dtype))
-        grows = self.output_channels(channels) != channels
-        out = (Layout(len(shape) - 1, "RGB") if grows and layout.channel_axis is None else layout).to_planar(result)
-        if layout.roles[-1] == "A":
-            out[..., -1, :, :] = cast(np.ma.getdata(planar[..., -1, :, :]), result.dtype)
-        maps: dict[str, Array] = {}
-        jobs = []
-        for number, group in enumerate(layout.groups):
-            context = context_of(self, planar[..., group, :, :], known)
-            jobs += [(plane, number, context, tile) for plane in np.ndindex(stack) for tile in self.blocks(context)]
-        # Small planes have too few tiles to share out, so the threads take a plane each.
-        across = len(jobs) >= worker_count(workers) and size[0] * size[1] <= 512 * 512
+        dtype = default_type(planar) if dtype is None else result_type(dtype)
+        result_layout, shape = layout.resized(array.shape, self.result_channels(layout))
+        groups = [Group(channels, context_of(self, planar, known, channels)) for channels in layout.groups]
+        groups += [Group(slice(at, at + 1), None) for at, role in enumerate(layout.roles) if role == "A"]
+        if is_dask(array):
+            from pixtune.tiling.chunked import restore_chunks
 
-        def restore(job: tuple[tuple[int, ...], int, Context, Tile]) -> None:
-            plane, number, context, tile = job
-            group = layout.groups[number]
-            moved = context.moved(tile.outer[0].start, tile.outer[1].start)
-            block, used = self.restore_block(planar[*plane, group, *tile.outer], moved, dtype, 1 if across else workers)
-            out[*plane, slice(None) if grows else group, *tile.core] = block[:, *tile.inner]
+            return result_layout.from_planar(restore_chunks(self, planar, groups, dtype, workers or 1)), {}
+
+        result = allocate(shape, dtype)
+        out = result_layout.to_planar(result)
+        maps = _KeptMaps(layout, array.shape, allocate)
+        grids = [self.blocks(group.context or groups[0].context) for group in groups]  # type: ignore[arg-type]
+        planes = np.ndindex(planar.shape[:-3])
+        jobs = [(plane, number, tile) for plane in planes for number, grid in enumerate(grids) for tile in grid]
+        at_once, done = _blocks_at_once(grids[0], len(jobs), threads), count(1)
+
+        def restore(job: tuple[tuple[int, ...], int, Tile]) -> None:
+            plane, number, tile = job
+            channels, context = groups[number]
+            context = context and context.moved(tile.outer[0].start, tile.outer[1].start)
+            block = planar[*plane, channels, *tile.outer]
+            block, used = self.restore_block(block, context, dtype, math.ceil(threads / at_once))
+            out[*plane, channels.start : channels.start + len(block), *tile.core] = block[:, *tile.inner]
             for name, values in used.items() if keep_maps else ():
-                kept = maps.setdefault(name, np.empty((*stack, len(layout.groups), *size), np.float32))
-                kept[*plane, number, *tile.core] = values[tile.inner]
+                maps.planar(name)[*plane, number, *tile.core] = values[tile.inner]
+            report(next(done) / len(jobs))
 
-        run_all(restore, jobs, workers if across else 1)
-        if np.ma.isMaskedArray(array):
-            mask = np.ma.getmaskarray(array)
-            result = np.ma.array(result, mask=np.broadcast_to(mask[..., None], shape) if grows else mask, copy=True)
-        one = len(layout.groups) == 1
-        return result, {name: kept[..., 0, :, :] if one else layout.from_planar(kept) for name, kept in maps.items()}
+        run_all(restore, jobs, at_once)
+        if np.ma.isMaskedArray(array) and isinstance(result, np.ndarray):
+            result = np.ma.array(result, mask=False)
+            result_layout.to_planar(np.ma.getmaskarray(result))[...] = np.ma.getmaskarray(planar)
+        return result, maps.arrays
+
+
+class _KeptMaps:
+    """Whole maps, made when their names first appear. They have a channel axis only if channels differ in them."""
+
+    def __init__(self, layout: Layout, shape: tuple[int, ...], allocate: Callable[[tuple[int, ...], Any], Any]) -> None:
+        if len(layout.groups) == 1:
+            self._layout = Layout(None, "L")
+            self._shape = tuple(length for axis, length in enumerate(shape) if axis != layout.channel_axis)
+        else:
+            self._layout, self._shape = layout.resized(shape, len(layout.groups))
+        self._allocate, self._lock = allocate, threading.Lock()
+        self.arrays: dict[str, Array] = {}
+
+    def planar(self, name: str) -> Array:
+        with self._lock:
+            if name not in self.arrays:
+                self.arrays[name] = self._allocate(self._shape, np.float32)
+        return self._layout.to_planar(self.arrays[name])
