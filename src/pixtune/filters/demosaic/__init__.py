@@ -1,0 +1,1 @@
+"""Filters that turn a Bayer mosaic into a colour image."""
