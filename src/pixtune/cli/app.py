@@ -56,4 +56,5 @@ def run(arguments: Sequence[str]) -> int:
 
 def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # unwind as for Ctrl-C, which removes partial files
+    logging.captureWarnings(not sys.warnoptions)  # libraries' warnings are not for our users
     sys.exit(run(sys.argv[1:]))

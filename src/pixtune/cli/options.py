@@ -16,6 +16,15 @@ Sigma = Annotated[
     float | None, Option(help="The size of white Gaussian noise, in the image's units. By default it is measured.")
 ]
 DataRange = Annotated[float | None, Option(help="The value of white. By default 255 for 8 bits, else measured.")]
+Psf = Annotated[
+    str | None, Option(metavar="FILE|gaussian:SIGMA", help="The point spread function, centred on index size // 2.")
+]
+PsfOversampling = Annotated[int, Option(min=1, help="How many of the PSF's pixels span one of the image's.")]
+Gain = Annotated[
+    float | None, Option(help="The image's units for one photon (ADU per electron). By default it is measured.")
+]
+Offset = Annotated[float | None, Option(help="The value of a pixel that caught no light.")]
+Pattern = Annotated[str | None, Option(metavar="RGGB", help="A mosaic's top-left 2×2 colours, row by row.")]
 Workers = Annotated[int | None, Option(min=1, help="Threads, by default one a core. The result is the same.")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace files that exist.")]
 MaxPixels = Annotated[float | None, Option(min=1, metavar="N", help="Raise the limit on a file's pixels, as in 2e9.")]

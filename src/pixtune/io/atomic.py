@@ -10,14 +10,22 @@ from pathlib import Path
 
 from pixtune.core.errors import PixtuneError
 
+_ZARR_MARKS = ("zarr.json", ".zgroup", ".zarray")
+
 
 def check_output(path: Path, overwrite: bool) -> None:
     """Refuse, before any work, an output that exists or has nowhere to go."""
     if path.exists() and not overwrite:
         raise PixtuneError(f"{path} exists; --overwrite replaces it")
+    _check_replaceable(path)
     folder = nearest_folder(path)
     if not folder.is_dir() or not os.access(folder, os.W_OK):
         raise PixtuneError(f"{path} cannot be written: {folder} is not a folder that you may write to")
+
+
+def _check_replaceable(path: Path) -> None:
+    if path.exists() and not path.is_file() and not any((path / name).exists() for name in _ZARR_MARKS):
+        raise PixtuneError(f"{path} exists, and is neither a file nor a Zarr store, so it is never replaced")
 
 
 def nearest_folder(path: Path) -> Path:
@@ -51,8 +59,7 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
     final = Path(path).resolve()  # write through a link, not over it
     partial, old = (final.with_name(f"{_prefix(final)}.{secrets.token_hex(4)}.{end}") for end in ("partial", "old"))
     try:
-        if final.exists() and not (final.is_file() or final.is_dir()):
-            raise PixtuneError(f"{path} is not an ordinary file")
+        _check_replaceable(final)
         final.parent.mkdir(parents=True, exist_ok=True)
         yield partial
         if final.exists() and final.is_dir() == partial.is_dir():

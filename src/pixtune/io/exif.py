@@ -1,6 +1,8 @@
 """EXIF and XMP blocks."""
 
 import re
+import struct
+from contextlib import suppress
 
 from PIL import ExifTags, Image
 
@@ -11,8 +13,8 @@ PREFIX = b"Exif\0\0"
 
 def parse(block: bytes | None) -> Image.Exif:
     exif = Image.Exif()
-    if block:
-        exif.load(block)
+    with suppress(SyntaxError, struct.error):  # a damaged block is no reason to refuse the picture
+        exif.load(block or b"")
     return exif
 
 

@@ -102,7 +102,7 @@ def _write_image(file: IO[bytes], picture: Picture, primary: bool, writing: Writ
         fits.HDUList([fits.PrimaryHDU(), unit]).writeto(content, output_verify="ignore")
         file.write(content.getbuffer()[0 if primary else _RECORD :])
         return
-    header.tofile(file)
+    file.write(header.tostring().encode())
     stored = np.dtype(fits.BITPIX2DTYPE[header["BITPIX"]]).newbyteorder(">")
     for band in in_order(pixels):
         if "BZERO" in header:  # a type that FITS lacks is stored with its top bit flipped

@@ -39,7 +39,7 @@ def holds(picture: Picture) -> bool:
 def options_for(picture: Picture) -> dict[str, Any]:
     """For `TiffWriter.write`."""
     options = picture.native["ImageJ"]
-    metadata = {"hyperstack": False, **options["metadata"], "axes": picture.axes}
+    metadata = options["metadata"] | {"axes": picture.axes}
     if picture.is_derived:
         metadata = {key: value for key, value in metadata.items() if key not in _OF_VALUES}
     has_palette = picture.samples == "L" and picture.pixels.dtype.kind == "u"

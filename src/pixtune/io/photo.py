@@ -1,5 +1,6 @@
 """JPEG and WebP, and the header of a PNG."""
 
+import logging
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,7 @@ from pixtune.io.picture import MAX_DECODED_PIXELS, ONE_BIT, Picture, Reading, Wr
 
 _NAMES = {"JPEG": "JPEG", "PNG": "PNG", "WEBP": "WebP"}
 _IPTC = "APP13"
+_MOST_XMP = 65_504
 
 
 def _open(path: Path) -> ImageFile.ImageFile:
@@ -67,6 +69,9 @@ def write(path: Path, pictures: list[Picture], writing: Writing) -> None:
     image = Image.frombytes(picture.samples, pixels.shape[1::-1], pixels.tobytes())
     options: dict[str, Any] = {"icc_profile": picture.icc, "exif": exif_of(picture), "xmp": xmp_of(picture)}
     if writing.format == "JPEG":
+        if len(options["xmp"] or b"") > _MOST_XMP:
+            logging.getLogger("pixtune").warning("%s is written without XMP, which is too long for JPEG", writing.name)
+            del options["xmp"]
         kept = picture.native.get("JPEG", {})
         options |= {
             "dpi": picture.dpi,

@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import imagecodecs
+from PIL import ExifTags
 from PIL.PngImagePlugin import putchunk
 
 from pixtune.io import photo
@@ -18,7 +19,6 @@ Chunk = tuple[bytes, bytes]
 _SIGNATURE_BYTES = 8
 _KEPT = {b"gAMA", b"cHRM", b"sRGB", b"cICP", b"mDCV", b"cLLI", b"pHYs", b"sCAL", b"oFFs", b"tEXt", b"zTXt", b"iTXt"}
 _XMP = b"XML:com.adobe.xmp"
-_ORIENTATION = 274
 
 
 def _chunks(content: bytes) -> Iterator[Chunk]:
@@ -40,7 +40,14 @@ def read(path: Path, reading: Reading) -> list[Picture]:
     chunks = [chunk for chunk in _chunks(path.read_bytes()) if chunk[0] in {b"eXIf", *_KEPT}]
     exif = dict(chunks).get(b"eXIf")  # it may follow the pixels, where Pillow has not looked
     kept = [(kind, body) for kind, body in chunks if kind in _KEPT and not (picture.xmp and body.startswith(_XMP))]
-    return [replace(picture, exif=exif, orientation=parse(exif).get(_ORIENTATION, 1), native={"PNG": {"chunks": kept}})]
+    return [
+        replace(
+            picture,
+            exif=exif,
+            orientation=parse(exif).get(ExifTags.Base.Orientation, 1),
+            native={"PNG": {"chunks": kept}},
+        )
+    ]
 
 
 def _metadata(picture: Picture, note: str) -> Iterator[Chunk]:

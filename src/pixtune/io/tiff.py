@@ -12,19 +12,19 @@ from tifffile import COMPRESSION, EXTRASAMPLE, RESUNIT, TiffFile, TiffPageSeries
 
 from pixtune.core.errors import PixtuneError
 from pixtune.core.types import Array
-from pixtune.io import imagej, ome
+from pixtune.io import imagej, ome, tiff_exif
 from pixtune.io.disk import in_order
-from pixtune.io.exif import parse, xmp_of
+from pixtune.io.exif import xmp_of
 from pixtune.io.picture import Picture, Reading, Writing
 from pixtune.io.pyramid import levels_of
 from pixtune.io.tiff_pixels import read_pixels
 
 _ORIENTATION, _XMP = 274, 700
-_SHARED_WITH_EXIF = (271, 272, 306, 315, 33432)  # make, model, date, artist, copyright
 _GEOGRAPHY = (33550, 33922, 34264, 34735, 34736, 34737, 42112, 42113)
 _KEPT = (269, 285, 33723, *_GEOGRAPHY)  # document and page names, IPTC
 _INCHES = {RESUNIT.INCH: 1.0, RESUNIT.CENTIMETER: 2.54}
 _TILE = 512
+_CLASSIC_BYTES = 1 << 31
 
 
 @dataclass(frozen=True)
@@ -58,8 +58,6 @@ def _described(picture: Picture, series: TiffPageSeries) -> Picture:
             options["description"] = page.description.encode()
         else:  # a maker's description would tell readers to expect the maker's layout
             metadata["source_description"] = page.description
-    exif = parse(None)
-    exif.update({code: page.tags.valueof(code) for code in _SHARED_WITH_EXIF if code in page.tags})
     xmp = page.tags.valueof(_XMP)
     source = _Source(
         options,
@@ -73,7 +71,7 @@ def _described(picture: Picture, series: TiffPageSeries) -> Picture:
         picture,
         orientation=int(page.tags.valueof(_ORIENTATION, 1)),
         icc=page.iccprofile,
-        exif=exif.tobytes() if exif else None,
+        exif=tiff_exif.block_of(page),
         xmp=xmp.encode() if isinstance(xmp, str) else xmp,
         dpi=dpi,
         levels=tuple(level.shape for level in series.levels[1:] if level.ndim == picture.pixels.ndim),
@@ -141,13 +139,12 @@ def _storage(picture: Picture, source: _Source) -> dict[str, Any]:
 
 
 def _tags(picture: Picture, source: _Source) -> list[Any]:
-    exif = parse(picture.exif)
-    tags = [(code, "s", 0, str(exif[code]).encode(), True) for code in _SHARED_WITH_EXIF if code in exif]
+    tags = list(source.tags)
     if picture.orientation != 1:
         tags.append((_ORIENTATION, "H", 1, picture.orientation, False))
     if xmp := xmp_of(picture):
         tags.append((_XMP, "B", len(xmp), xmp, True))
-    return tags + source.tags
+    return tags
 
 
 def _write_picture(writer: TiffWriter, picture: Picture, options: dict[str, Any], may_tile: bool) -> None:
@@ -157,13 +154,8 @@ def _write_picture(writer: TiffWriter, picture: Picture, options: dict[str, Any]
     tiled = may_tile and (source.tiled or picture.levels or (source.compressed and not in_memory))
     if (source.compressed or picture.levels) and (tiled or in_memory):
         storage |= {"compression": "zlib", "compressionargs": {"level": 1}}
-    first = {
-        "resolution": picture.dpi,
-        **source.options,
-        "iccprofile": picture.icc,
-        "extratags": _tags(picture, source),
-    }
-    first |= options | {"subifds": len(picture.levels) if tiled else None}
+    first = {"resolution": picture.dpi, "iccprofile": picture.icc, **source.options, **options}
+    first["subifds"] = len(picture.levels) if tiled else None
     levels = levels_of(picture.pixels, picture.levels if tiled else (), Path(writer.filehandle.dirname))
     for pixels in (picture.pixels, *levels):
         own = first if pixels is picture.pixels else {"subfiletype": 1, "metadata": options["metadata"] and {}}
@@ -181,11 +173,14 @@ def write(path: Path, pictures: list[Picture], writing: Writing) -> None:
     for_imagej = "ImageJ" in first.native and imagej.holds(first) and not named_ome
     for_ome = not for_imagej and bool(named_ome or "OME" in first.native or first.spacing or first.channel_names)
     size = sum(picture.pixels.size * picture.pixels.dtype.itemsize for picture in pictures)
-    big = not for_imagej and (size > 2**31 or writing.name.endswith(".btf"))
+    big = not for_imagej and (size > _CLASSIC_BYTES or writing.name.endswith(".btf"))
+    directories = size <= _CLASSIC_BYTES and not big
     with TiffWriter(path, bigtiff=big, byteorder="<", imagej=for_imagej, ome=False) as writer:
         for picture in pictures:
             source = picture.native.get("TIFF", _Source())
             options: dict[str, Any] = {"software": writing.note.encode(errors="replace") or None, "metadata": None}
+            exif_tags = tiff_exif.tags_for(picture.exif, directories and picture is first)
+            options["extratags"] = _tags(picture, source) + exif_tags
             if for_imagej:  # past 4 GB, ImageJ lists only the first page
                 options |= imagej.options_for(picture) | {"truncate": size > 2**32 - 2**25}
             elif for_ome:
@@ -193,3 +188,5 @@ def write(path: Path, pictures: list[Picture], writing: Writing) -> None:
             elif source.metadata or len(pictures) > 1 or picture.axes not in ("YX", "YXS", "SYX", "IYX", "IYXS"):
                 options["metadata"] = {**source.metadata, "axes": picture.axes}
             _write_picture(writer, picture, options, may_tile=not for_imagej)
+    if directories:
+        tiff_exif.append_directories(path, first.exif)

@@ -12,7 +12,7 @@ from pixtune.core.arrays import cast
 from pixtune.core.context import Context
 from pixtune.core.types import Array
 from pixtune.tiling.restorer import BLOCK, Group, Restorer
-from pixtune.tiling.tiles import Tile, round_up
+from pixtune.tiling.tiles import Tile
 
 _LEAST_SIDE = 256
 
@@ -36,7 +36,7 @@ def _restore_chunk(
 def _restore_group(restorer: Restorer, planar: Any, context: Context, dtype: Any, workers: int) -> Any:
     # The user's chunks set the size of a task, but not its edges: those keep the filter's alignment.
     tiles = restorer.blocks(context, int(np.clip(max(planar.chunksize[-2:]), _LEAST_SIDE, BLOCK)))
-    halo = round_up(restorer.reach(context) or 0, restorer.align(context))
+    halo = restorer.halo(context)
     cuts = [
         [*sorted({0} | {tile.core[axis].start for tile in tiles if tile.core[axis].start + halo <= length}), length]
         for axis, length in enumerate(context.shape[1:])

@@ -27,7 +27,7 @@ from pixtune.core.lazy import is_dask
 from pixtune.core.types import Array, Maps, Planes
 from pixtune.tiling.measuring import context_of, default_type
 from pixtune.tiling.threads import run_all, worker_count
-from pixtune.tiling.tiles import Tile, tile_grid
+from pixtune.tiling.tiles import Tile, round_up, tile_grid
 
 BLOCK = 1536
 """The longest side restored at once. It bounds the memory that maps and earlier stages' results take."""
@@ -79,10 +79,14 @@ class Restorer(ABC):
     def output_channels(self, channels: int) -> int:
         return channels
 
+    def halo(self, context: Context) -> int:
+        """The reach, and a little more, from which small gaps at its edge are filled as in the whole image."""
+        return round_up((self.reach(context) or 0) + 2 * context.period, self.align(context))
+
     def blocks(self, context: Context, side: int = BLOCK) -> list[Tile]:
         reach, shape = self.reach(context), context.shape[1:]
         size = None if reach is None or max(shape) <= max(side, 8 * reach) else max(side, 8 * reach)
-        return tile_grid(shape, context, size, reach or 0, self.align(context))
+        return tile_grid(shape, context, size, self.halo(context), self.align(context))
 
     def restore_block(
         self, block: Array, context: Context | None, dtype: Any, workers: int | None
