@@ -1,52 +1,165 @@
-"""One description of an image's noise."""
+"""One description of an image's noise: how it follows brightness, and its size by scale and colour."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from pixtune.core.arrays import ChannelAxis, Layout, as_image
+from pixtune.core.colour import from_opponent
 from pixtune.core.context import Known
 from pixtune.core.types import Array
-from pixtune.noise.levels import middle_and_contrast
-from pixtune.noise.line import Line, Patches, fit_line
-from pixtune.noise.spectra import HIGH, MIDDLE, Spectra
+from pixtune.noise.levels import dark_middle_bright
+from pixtune.noise.line import LEAST_PATCHES, Line, fit_line
+from pixtune.noise.network import LEVELS, shipped_network
+from pixtune.noise.spectra import HIGHEST, SIDE
+from pixtune.noise.survey import LEAST_SIDE, Survey
 from pixtune.noise.white import white_sigma
+from pixtune.tiling.sampling import sample_planes
+from pixtune.tiling.threads import serial_blas
+
+_CHANNELS_DIFFER = 1.35  # in variance
+_FARTHEST = 1e9  # contrasts from the middle: fill values beyond this would overflow when squared
+
+# A level's detail is three quarters of its pixels; the last level stands for all coarser ones too.
+_LEVEL_SHARES = -np.diff(0.25 ** np.arange(LEVELS), append=0)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Noise:
     """The noise of a grey or colour image, in the image's own units."""
 
     lines: tuple[Line, ...]
+    """For each channel, the variance of a pixel as a function of its true value."""
+
+    dark: float
     middle: float
-    contrast: float
+    bright: float
+    """The scene's robust range and median."""
+
     white: bool = True
+    """Whether neighbouring pixels, and the channels of a pixel, have independent noise."""
+
+    scales: Array = field(default_factory=lambda: np.ones((LEVELS, 2)))
+    """For detail 1, 2, 4 and 8 pixels wide, in luminance and chrominance: the σ of the white noise that would be
+    as strong there, over the σ of a pixel."""
 
     @property
     def gain(self) -> float:
+        """variance = gain·value + constant. For photon noise, this is the value that one photon adds."""
         return float(np.mean([line.gain for line in self.lines]))
 
     @property
     def constant(self) -> float:
         return float(np.mean([line.constant for line in self.lines]))
 
-    def variance(self, mean: Array | float) -> Array:
-        return np.mean([line(mean) for line in self.lines], axis=0)
+    @property
+    def contrast(self) -> float:
+        return self.bright - self.dark
 
     @property
     def sigma(self) -> float:
+        """The standard deviation of a pixel of median brightness."""
         return float(np.sqrt(self.variance(self.middle)))
+
+    def variance(self, mean: Array | float) -> Array:
+        """The variance of pixels with these true values, averaged over the channels."""
+        return np.mean([line(mean) for line in self.lines], axis=0)
+
+    def read_noise(self, offset: float = 0.0) -> float:
+        """The standard deviation with no light, where `offset` is the value of black. 0 if none is found."""
+        return float(np.sqrt(max(self.gain * offset + self.constant, 0)))
+
+    def draw(self, planes: Array, rng: np.random.Generator) -> Array:
+        """Fresh Gaussian noise of this kind for (channels, height, width) values, which may themselves be noisy."""
+        noise = rng.standard_normal(planes.shape, np.float32)
+        if not self.white:
+            noise = _with_scales(noise, self.scales)
+        variances = [line.gain * plane + line.constant for line, plane in zip(self.lines, planes, strict=True)]
+        return noise * np.sqrt(np.maximum(variances, 0))
+
+
+def _with_scales(white: Array, scales: Array) -> Array:
+    """Filter white noise into noise of the same variance with these scales."""
+    channels, height, width = white.shape
+    octaves = -np.log2(np.maximum(abs(np.fft.fftfreq(height))[:, None], np.fft.rfftfreq(width)) + 1e-9)
+    gains = np.array([np.interp(octaves, 1.5 + np.arange(LEVELS), scales[:, min(kind, 1)]) for kind in range(channels)])
+    gains /= np.sqrt(np.square(gains).mean())
+    return from_opponent(np.fft.irfft2(np.fft.rfft2(white) * gains, (height, width)).astype(np.float32))
+
+
+def measure_noise(image: ArrayLike, *, channel_axis: ChannelAxis = "auto") -> list[Noise]:
+    """The noise that `denoise` would find: one description for a grey or colour image, else one a channel.
+
+    The planes of a stack share their description. A large input is measured from two million of its pixels.
+    """
+    with serial_blas():
+        return [describe(sample, Known()) for sample in channel_samples(image, channel_axis)]
+
+
+def channel_samples(image: ArrayLike, channel_axis: ChannelAxis) -> list[Array]:
+    """A sample of each group of channels that is restored together."""
+    array = as_image(image, lazy=True)
+    layout = Layout.of(array.shape, channel_axis)
+    return [sample_planes(layout.to_planar(array), group) for group in layout.groups]
 
 
 def describe(sample: Array, known: Known) -> Noise:
-    middle, contrast = middle_and_contrast(sample)
-    unit = contrast or 1.0
-    spectra = Spectra.of(((sample - middle) / unit).astype(np.float32))
-    energies = spectra.energies().reshape(-1, 3)
-    patches = Patches(spectra.means.ravel(), energies[:, HIGH], energies[:, MIDDLE], spectra.independent)
-    patches = patches[patches.energies > 1e-12]
-    if known.sigma is not None or len(patches.means) < 30:
-        variance = (white_sigma(sample) if known.sigma is None else known.sigma) ** 2
-        line = Line(0.0, variance, variance)
-    else:
-        line = fit_line(patches, (-np.inf, np.inf), known.gain and known.gain / unit).converted(middle, unit)
-    return Noise((line,) * sample.shape[1], middle, contrast)
+    """Measure (pieces, channels, rows, columns) floats with NaN gaps. A known sigma or gain means white noise."""
+    channels = sample.shape[1]
+    if known.sigma is None and channels > 1 and _is_grey(sample):
+        grey = describe(sample[:, :1], known)
+        return replace(grey, lines=grey.lines * channels, white=False, scales=grey.scales * [np.sqrt(channels), 0])
+    levels = dark_middle_bright(sample)
+    if known.sigma is None and min(sample.shape[2:]) >= SIDE:
+        survey, unit = surveyed(sample, *levels)
+        if len(survey.spectra) >= LEAST_PATCHES:
+            lines, scales = _measured(survey, known.gain and known.gain / unit)
+            noise = Noise(tuple(line.converted(levels[1], unit) for line in lines), *levels)
+            return noise if scales is None else replace(noise, white=False, scales=scales)
+    variance = (white_sigma(sample) if known.sigma is None else known.sigma) ** 2
+    return Noise((Line(0.0, variance, variance),) * channels, *levels)
+
+
+def _is_grey(sample: Array) -> bool:
+    """Whether this is one channel saved as three. A few rows settle most cases."""
+    return all(np.array_equal(rows[:, 1:], rows[:, :-1], equal_nan=True) for rows in (sample[:, :, ::64], sample))
+
+
+def surveyed(sample: Array, dark: float, middle: float, bright: float) -> tuple[Survey, float]:
+    """The survey of (sample − middle) / unit, and that unit. Its sign makes a negative measure like its positive."""
+    centred = sample - middle
+    unit = bright - dark or float(np.max(np.abs(centred), initial=0, where=~np.isnan(centred))) or 1.0
+    centred.clip(-_FARTHEST * unit, _FARTHEST * unit, out=centred)
+    unit *= 1 if bright - middle >= middle - dark else -1
+    centred /= unit
+    return Survey(centred.astype(np.float32, copy=False)), unit
+
+
+def _measured(survey: Survey, gain: float | None) -> tuple[list[Line], Array | None]:
+    """A line a channel, and the scales unless the noise is white."""
+    channels = survey.sample.shape[1]
+    if gain is None and min(survey.sample.shape[2:]) >= LEAST_SIDE:
+        white, slope, variances = shipped_network()(survey.features())
+        if not white:
+            if channels == 1:
+                variances[:, 1] = variances[:, 0]
+            total = float(_LEVEL_SHARES @ variances @ [1 / 3, 2 / 3])
+            return [survey.line.flattened(survey.typical_variance, slope).times(total)] * channels, np.sqrt(
+                variances / total
+            )
+    return _white_lines(survey, gain), None
+
+
+def _white_lines(survey: Survey, gain: float | None) -> list[Line]:
+    """One line for all channels, unless they differ, as those of a fluorescence image do."""
+    spectra = survey.spectra
+    shared = fit_line(spectra, survey.limits, white=True, gain=gain)
+    shares = np.median(spectra.energies[..., HIGHEST] / shared(spectra.means), axis=1)
+    if shares.max() <= _CHANNELS_DIFFER * shares.min():
+        return [shared] * len(shares)
+    channels = (spectra.channel(number).without_blanks() for number in range(len(shares)))
+    return [
+        fit_line(channel, survey.limits, white=True, gain=gain) if len(channel) >= LEAST_PATCHES else shared
+        for channel in channels
+    ]

@@ -8,8 +8,9 @@ from numpy.typing import ArrayLike
 from pixtune.core.arrays import ChannelAxis
 from pixtune.core.context import Context, Known
 from pixtune.core.errors import PixtuneError
-from pixtune.core.types import Array
-from pixtune.filters.denoiser import noise_context
+from pixtune.core.types import Array, Maps, Planes
+from pixtune.noise.pyramid import pyramid_align, pyramid_reach, pyramid_restore
+from pixtune.noise.strength import noise_context
 from pixtune.restore.shipped import GreyOrColour, checked_method
 from pixtune.tiling.restorer import Restorer
 
@@ -23,6 +24,15 @@ class _Denoising(GreyOrColour):
 
     def measure(self, sample: Array, known: Known) -> Context:
         return noise_context(sample, known, self.strength)
+
+    def reach(self, context: Context) -> int | None:
+        return pyramid_reach(super().reach(context), context)
+
+    def align(self, context: Context) -> int:
+        return pyramid_align(super().align(context), context)
+
+    def restore(self, planes: Planes, context: Context, workers: int | None) -> tuple[Planes, Maps]:
+        return pyramid_restore(super().restore, planes, context, workers)
 
 
 def denoiser(method: str, strength: float = 1.0) -> Restorer:
