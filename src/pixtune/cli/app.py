@@ -1,5 +1,6 @@
 """The table of commands, and the way out of the process."""
 
+import gc
 import logging
 import signal
 import sys
@@ -57,4 +58,7 @@ def run(arguments: Sequence[str]) -> int:
 def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # unwind as for Ctrl-C, which removes partial files
     logging.captureWarnings(not sys.warnoptions)  # libraries' warnings are not for our users
-    sys.exit(run(sys.argv[1:]))
+    gc.set_threshold(50_000)  # collecting during imports and at exit is a sixth of a short run
+    status = run(sys.argv[1:])
+    gc.freeze()
+    sys.exit(status)

@@ -6,12 +6,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from pixtune.cli.maps import MAP_MARK
 from pixtune.cli.options import Batch
 from pixtune.cli.task import Task
 from pixtune.core.errors import PixtuneError
 from pixtune.io.atomic import check_output
 from pixtune.io.folders import find_images, is_folder
-from pixtune.io.formats import format_of, with_suffix, without_suffix
+from pixtune.io.formats import SUFFIXES, format_of, with_suffix, without_suffix
 
 log = logging.getLogger("pixtune")
 
@@ -29,18 +30,12 @@ class Job:
     def targets(self) -> list[Path]:
         return [self.output, *([self.residual] if self.residual else [])]
 
-    def existing_maps(self) -> list[Path]:
-        if not self.maps or not self.maps.parent.is_dir():
-            return []
-        return [path for path in self.maps.parent.iterdir() if path.name.startswith(f"{self.maps.name}.map-")]
-
 
 def _sources(task: Task, batch: Batch) -> Iterator[tuple[Path, Path]]:
     """Each input file with its place in the output tree."""
     written = [path for path in (batch.output, batch.maps, batch.residual) if path]
     for given in dict.fromkeys(batch.inputs):
         if not is_folder(given):
-            given.stat()
             yield given, Path(task.output_name(given))
             continue
         top = Path(given.resolve().name if len(batch.inputs) > 1 else "")
@@ -63,18 +58,25 @@ def _names_a_file(path: Path, batch: Batch) -> bool:
 def _jobs(task: Task, batch: Batch) -> Iterator[Job]:
     one_output = _names_a_file(batch.output, batch)
     one_residual = batch.residual and _names_a_file(batch.residual, batch)
-    if batch.format:
-        suffix = "." + batch.format.lstrip(".")
-        if format_of(Path(f"--format {suffix}")) is not format_of(batch.output if one_output else Path(f"a{suffix}")):
-            raise PixtuneError(f"--format {batch.format} contradicts the name {batch.output}")
+    suffix = batch.format and "." + batch.format.lstrip(".")
+    if suffix and suffix.lower() not in SUFFIXES:
+        raise PixtuneError(f"there is no format {batch.format!r}; choose from: {', '.join(SUFFIXES)}")
+    if suffix and one_output and format_of(with_suffix(batch.output, suffix)) is not format_of(batch.output):
+        raise PixtuneError(f"--format {batch.format} contradicts the name {batch.output}")
     for source, place in _sources(task, batch):
-        if batch.format:
+        if suffix:
             place = with_suffix(place, suffix)
         output = batch.output if one_output else batch.output / place
         residual = batch.residual
         if residual and not one_residual:
             residual /= place if format_of(place).holds_floats else place.with_name(f"{place.name}.tif")
         yield Job(source, output, residual, batch.maps and batch.maps / place)
+
+
+def _existing_maps(jobs: list[Job]) -> list[Path]:
+    starts = {job.maps for job in jobs if job.maps}
+    found = (path for folder in {start.parent for start in starts} for path in folder.glob(f"*{MAP_MARK}*"))
+    return [path for path in found if path.with_name(path.name.rpartition(MAP_MARK)[0]) in starts]
 
 
 def _identity(path: Path) -> str:
@@ -99,7 +101,6 @@ def plan(task: Task, batch: Batch) -> list[Job]:
         if len(left) < len(jobs):
             log.info("%d of %d outputs exist already and are skipped", len(jobs) - len(left), len(jobs))
         return left
-    for job in jobs:
-        for target in (*job.targets, *job.existing_maps()):
-            check_output(target, batch.overwrite)
+    for target in (*(target for job in jobs for target in job.targets), *_existing_maps(jobs)):
+        check_output(target, batch.overwrite)
     return jobs

@@ -144,7 +144,7 @@ class Layout:
         axis = len(shape) if self.channel_axis is None else self.channel_axis
         return Layout(axis, "L" * channels), (*shape[:axis], channels, *shape[axis + 1 :])
 
-    def to_planar(self, array: Array) -> Array:
+    def to_planar(self, array: Any) -> Any:
         """A view with the axes (planes..., channels, height, width)."""
         if self.channel_axis is not None:
             return moveaxis(array, self.channel_axis, -3)

@@ -31,6 +31,9 @@ class LazyArray(ABC):
     def size(self) -> int:
         return math.prod(self.shape)
 
+    def __setitem__(self, index: Index, values: Array) -> None:
+        raise TypeError("this array is read-only")
+
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
         return np.asarray(self[(slice(None),) * self.ndim], dtype)
 

@@ -20,7 +20,8 @@ def find_images(path: Path, suffixes: tuple[str, ...] = SUFFIXES, leave_out: Seq
         if not path.exists():
             raise PixtuneError(f"{path}: no such file or folder")
         return [path]
-    images, others = [], []
+    images: list[Path] = []
+    others: list[Path] = []
     seen = {folder.resolve() for folder in (path, *leave_out)}
 
     def walk(folder: Path) -> None:

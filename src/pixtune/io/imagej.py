@@ -18,7 +18,7 @@ def describe(picture: Picture, metadata: dict[str, Any], page: TiffPage) -> Pict
         spacing |= {"Z": unit * metadata["spacing"]} if metadata.get("spacing") else {}
     labels = metadata.get("Labels")
     named = isinstance(labels, list) and picture.length("C") > 1
-    options = {"metadata": metadata}
+    options: dict[str, Any] = {"metadata": metadata}
     if picture.samples == "L":
         options |= {"photometric": page.photometric, "colormap": page.colormap}
     return replace(

@@ -146,4 +146,4 @@ class Picture:
 def _turned(pixels: Array, orientation: int, rows: int, columns: int) -> Array:
     swap, *steps = _TURNS.get(orientation, (0, 1, 1))
     pixels = pixels.swapaxes(rows, columns) if swap else pixels
-    return np.flip(pixels, [axis for axis, step in zip((rows, columns), steps, strict=True) if step < 0])
+    return np.flip(pixels, tuple(axis for axis, step in zip((rows, columns), steps, strict=True) if step < 0))

@@ -68,7 +68,9 @@ def _multiscale(store: Path, group: Any, reading: Reading) -> Picture:
     description = _ome(group)["multiscales"][0]
     datasets = description["datasets"]
     axes = [axis if isinstance(axis, dict) else {"name": axis} for axis in description.get("axes", "tczyx")]
-    scale = next((step["scale"] for step in datasets[0].get("coordinateTransformations", []) if "scale" in step), [])
+    scale: list[float] = next(
+        (step["scale"] for step in datasets[0].get("coordinateTransformations", []) if "scale" in step), []
+    )
     spacing = {
         axis["name"].upper(): step * _UNITS[axis["unit"]]
         for axis, step in zip(axes, scale, strict=False)
@@ -187,7 +189,9 @@ def _write_ome(path: Path, picture: Picture) -> None:
 
 def _keeps_shape(picture: Picture) -> bool:
     source = picture.native.get("Zarr")
-    return bool(source) and zarr.open_array(source.store / source.arrays[0], mode="r").shape == picture.pixels.shape
+    return (
+        source is not None and zarr.open_array(source.store / source.arrays[0], mode="r").shape == picture.pixels.shape
+    )
 
 
 def write(path: Path, pictures: list[Picture], writing: Writing) -> None:

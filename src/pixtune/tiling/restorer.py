@@ -202,7 +202,7 @@ class _KeptMaps:
         self._allocate, self._lock = allocate, threading.Lock()
         self.arrays: dict[str, Array] = {}
 
-    def planar(self, name: str) -> Array:
+    def planar(self, name: str) -> Any:
         with self._lock:
             if name not in self.arrays:
                 self.arrays[name] = self._allocate(self._shape, np.float32)

@@ -27,7 +27,7 @@ def _varies(piece: Array) -> bool:
     return bool((np.fmin.reduce(piece, axis=(1, 2)) < np.fmax.reduce(piece, axis=(1, 2))).any())
 
 
-def sample_planes(planar: Array, channels: slice = slice(None)) -> Array:
+def sample_planes(planar: Any, channels: slice = slice(None)) -> Array:
     """From (planes..., channels, height, width), floats of shape (pieces, channels, rows, columns).
 
     A small input is taken whole, a large one as pieces drawn from all over it. Gaps are NaN. Pieces start on

@@ -1,0 +1,36 @@
+"""`pixtune apply`."""
+
+import hashlib
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument
+
+from pixtune.cli.options import DataRange, Gain, Offset, Pattern, Psf, PsfOversampling, Sigma, batch_command
+
+if TYPE_CHECKING:
+    from pixtune.cli.task import Task
+
+
+@batch_command
+def apply(
+    model: Annotated[Path, Argument(metavar="MODEL", help="A file that `train` wrote.")],
+    sigma: Sigma = None,
+    psf: Psf = None,
+    psf_oversampling: PsfOversampling = 1,
+    gain: Gain = None,
+    offset: Offset = None,
+    pattern: Pattern = None,
+    data_range: DataRange = None,
+) -> "Task":
+    """Restore images with a trained model."""
+    from pixtune.cli.demosaic_task import DemosaicTask
+    from pixtune.cli.task import Task
+    from pixtune.core.context import Known
+    from pixtune.model.model import load
+    from pixtune.optics.psf import load_psf
+
+    loaded = load(model)
+    name = f"apply, model {model.name} (SHA-256 {hashlib.sha256(model.read_bytes()).hexdigest()[:12]})"
+    known = Known(sigma, data_range, psf and load_psf(psf, psf_oversampling), pattern, gain, offset)
+    return (Task if loaded.output_channels(1) == 1 else DemosaicTask)(loaded, name, known)
