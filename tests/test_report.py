@@ -59,6 +59,21 @@ class Smear(Filter):
 
 
 @dataclass(frozen=True)
+class Cells(Smear):
+    """From a mosaic, three channels: two corners of each 2×2 cell, and the pixel itself."""
+
+    align = 2
+
+    def output_channels(self, channels):
+        return 3
+
+    def run(self, frame, maps):
+        rows, columns = np.indices(frame.shape)
+        mosaic = frame.image[0]
+        return np.stack([mosaic[rows & ~1, columns & ~1], mosaic[rows & ~1, columns], mosaic])
+
+
+@dataclass(frozen=True)
 class Level(Feature):
     name = "level"
     reach = 0
@@ -172,6 +187,16 @@ def test_a_large_image_is_shown_where_it_has_detail_and_as_apply_restores_it(rep
     assert {"1.amount", "2.amount"} <= page.layers.keys()
     assert page.pixels("result")[..., 0].size <= MAX_PIXELS
     assert (tmp_path / "report.html").stat().st_size < 5e6
+
+
+def test_a_mosaic_keeps_its_phase_in_any_window(report):
+    clean, model = photograph(), Model((stage(Cells()),))
+    excerpt = replace(Excerpt.choose(clean[..., 1], "auto"), window=(slice(10, 41), slice(7, 50)))
+    result = np.moveaxis(run_model(model, excerpt, Known(), 1).result, 0, -1)
+    assert np.allclose(result, model.apply(clean[..., 1])[excerpt.window], atol=1e-3)
+    page = report(clean[..., 1], model, reference=clean)
+    assert set(page.layers) == {"input", "result", "best global", "reference", "error", "amount"}
+    assert np.array_equal(page.pixels("reference")[..., :3], clean)
 
 
 def test_a_response_follows_the_rule():

@@ -51,7 +51,7 @@ class Excerpt:
     @property
     def pixels(self) -> Array:
         """The excerpt as (channels, rows, columns) floats, with NaN at gaps."""
-        return as_floats(self.planar[*self.plane, :, *self.window])
+        return as_floats(self.planar[self.plane][:, *self.window])
 
     def of_reference(self, reference: Array, channels: int) -> Array:
         """The same part of the image that a result with this many channels should match."""
@@ -60,7 +60,7 @@ class Excerpt:
         if reference.ndim == len(stack) + 2 + (layout.channel_axis is not None):
             planar = layout.to_planar(reference)[..., :channels, :, :]
             if planar.shape == (*stack, channels, height, width):
-                return as_floats(planar[*self.plane, :, *self.window])
+                return as_floats(planar[self.plane][:, *self.window])
         raise PixtuneError(f"a reference of shape {reference.shape} does not fit an image of shape {self.image.shape}")
 
 

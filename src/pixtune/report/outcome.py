@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pixtune.core.arrays import finish, float_type
+from pixtune.core.arrays import finish
 from pixtune.core.context import Known
 from pixtune.core.frame import Frame, cut
 from pixtune.core.types import Array, Maps, Planes, Window
@@ -12,7 +12,8 @@ from pixtune.filters.running import prepared, run_filter
 from pixtune.model.model import Model
 from pixtune.model.stage import Stage
 from pixtune.report.excerpt import Excerpt
-from pixtune.tiling.restorer import context_of, to_working
+from pixtune.tiling.measuring import context_of, default_type
+from pixtune.tiling.restorer import to_working
 from pixtune.tiling.tiles import Tile
 
 _SAMPLED_PIXELS = 20_000
@@ -39,16 +40,16 @@ class Outcome:
 
 def run_model(model: Model, excerpt: Excerpt, known: Known, workers: int | None) -> Outcome:
     """Restore the excerpt alone, as `apply` would within the whole image."""
-    planar, gaps = excerpt.planar, np.isnan(excerpt.pixels).any(axis=0)
+    planar, gaps = excerpt.planar, np.isnan(excerpt.pixels.sum(axis=0))
     context = context_of(model, planar, known)
     reach, size = model.reach(context), planar.shape[-2:]
     tile = _with_halo(excerpt.window, max(size) if reach is None else reach, size, model.align(context))
-    block = planar[*excerpt.plane, :, *tile.outer]
+    block = planar[excerpt.plane][:, *tile.outer]
     frame = Frame((to_working(block, context),), context.moved(tile.outer[0].start, tile.outer[1].start))
 
     def shown(planes: Planes) -> Array:
-        values = context.units.decode(cut(planes, tile.inner), float_type(block.dtype))
-        return np.where(gaps, np.nan, finish(values, block[:, *tile.inner]))
+        values = context.units.decode(cut(planes, tile.inner), default_type(block))
+        return np.where(gaps, np.nan, finish(values, block[:, *tile.inner], values.dtype))
 
     stages = []
     for stage in model.stages:
