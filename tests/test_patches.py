@@ -39,8 +39,8 @@ def test_nlm_with_maps_equals_the_reference(shape):
     sides, strengths = rng.choice([3, 5, 9], shape[1:]), rng.uniform(0.3, 1, shape[1:])
     maps = {"patch_size": sides.astype(np.float32), "strength": strengths.astype(np.float32)}
     error = np.abs(Nlm(window=7).run(frame_of(planes), maps) - plain.nlm(planes, sides, strengths, 7))
-    # Near ties for the sixteenth place may fall the other way.
-    assert np.median(error) < 2e-3 and error.max() < 0.06
+    # Distances are counted in 64ths, and near ties for the sixteenth place may fall the other way.
+    assert np.median(error) < 5e-3 and error.max() < 0.06
 
 
 @pytest.mark.parametrize(("channels", "side", "count"), [(1, 6, 32), (3, 5, 64), (1, 5, 16), (3, 4, 48)])

@@ -10,7 +10,7 @@ SWEEPS = 6
 
 @kernel
 def _jacobi_sweep(pull: Array, weight: Array, links: Array, old: Array, new: Array) -> None:
-    """`old` and `new` have a border of one pixel; links[0] and links[1] join a pixel to the one above and to the left."""
+    """`old` and `new` have a border of one pixel. `links` join each pixel to the one above, then to the left."""
     for y in range(pull.shape[0]):
         above, row, below, result = old[y, 1:], old[y + 1], old[y + 2, 1:], new[y + 1, 1:]
         up, down, left, right, after = links[0, y], links[0, y + 1], links[1, y], links[1, y, 1:], row[2:]

@@ -28,7 +28,9 @@ class PriorFilter(Filter):
 
     @cached_property
     def _own(self) -> Prior | None:
-        return self.prior if self.prior is None or isinstance(self.prior, Prior) else load_prior(self.prior)
+        if self.prior in (None, SHIPPED_DIGEST):
+            return None
+        return self.prior if isinstance(self.prior, Prior) else load_prior(self.prior)
 
     def prior_for(self, channels: int) -> Prior:
         if self._own is not None and self._own.channels != channels:

@@ -57,7 +57,7 @@ def _padded_vectors(mixture: Mixture) -> Array:
     return np.pad(mixture.vectors, ((0, 1), (0, -mixture.vectors.shape[1] % ROWS), (0, 0)))
 
 
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=256)
 def under_noise(mixture: Mixture, contrast: float, noise: float, tolerance: float) -> Gaussians:
     """`noise` is a variance. `tolerance` is the log-likelihood that flattening a spectrum may cost a patch."""
     rank = mixture.variances.shape[1]

@@ -1,5 +1,7 @@
 """One pass of patch-wise Wiener filtering under a prior: the patch step of EPLL."""
 
+import math
+
 import numpy as np
 
 from pixtune.core.frame import Frame
@@ -83,7 +85,8 @@ def wiener_pass(
     is that of `tapered_window`. Components are chosen from `guide`,
     if given: other planes, with the variance of their noise.
     """
-    side, contrast = prior.side, max(frame.context.contrast, 1.0)
+    # Quarter octaves are fine enough for the prior, and let images, scales and passes share its scaled form.
+    side, contrast = prior.side, 2 ** (round(4 * math.log2(max(frame.context.contrast, 1.0))) / 4)
     rows, columns = patch_lattice(frame, step, side, seed)
     canvas = Canvas.of(planes, side)
     places = canvas.places(rows, columns, side)
