@@ -36,7 +36,7 @@ def denoise_file(photograph, shape, method):
         source, output = Path(folder, "in.tif"), Path(folder, "out.tif")
         tifffile.imwrite(source, noisy_rows(photograph, shape), shape=shape, dtype=np.uint16)
         command = [sys.executable, "-c", COMMAND, "denoise", source, "-o", output, "--method", method]
-        finished, seconds = timed(subprocess.run, command, capture_output=True, check=True)
+        finished, seconds = timed(subprocess.run, command, stdout=subprocess.PIPE, check=True)
     return seconds, int(finished.stdout) / 1024
 
 

@@ -83,6 +83,17 @@ def test_header_that_breaks_the_standard(tmp_path):
     assert (header["OBSERVER"], header["FILTER"]) == ("some one", "V")
 
 
+@pytest.mark.parametrize(("change", "whole"), [(-2000, True), (18, True), (-3000, False), (-11_600, False)])
+def test_odd_ends_of_a_file(tmp_path, change, whole):
+    fits.HDUList([fits.PrimaryHDU(SKY), fits.ImageHDU(SKY, name="ERR")]).writeto(tmp_path / "in.fits")
+    content = (tmp_path / "in.fits").read_bytes()
+    (tmp_path / "in.fits").write_bytes((content + b"x" * 18)[: len(content) + change])
+    if whole:
+        assert np.array_equal(fits.getdata(denoise(tmp_path / "in.fits", tmp_path / "out.fits"), "ERR"), SKY)
+    else:
+        assert "it is cut short" in refusal("denoise", tmp_path / "in.fits", "-o", tmp_path / "out.fits")
+
+
 def test_table_is_no_image(tmp_path):
     fits.BinTableHDU.from_columns([fits.Column("flux", "E", array=SKY[0])]).writeto(tmp_path / "in.fits")
     assert "no image" in refusal("denoise", tmp_path / "in.fits", "-o", tmp_path / "out.fits")

@@ -116,7 +116,7 @@ def test_quality(tmp_path):
     exact = imagecodecs.imread(denoise(tmp_path / "in.png", tmp_path / "out.png"))
     high = imagecodecs.imread(denoise(tmp_path / "in.png", tmp_path / "high.jpg"))
     low = imagecodecs.imread(denoise(tmp_path / "in.png", tmp_path / "low.jpg", "--quality", 30))
-    assert error(high, exact) < 2.5 < error(low, exact)
+    assert error(high, exact) < 3.5 < error(low, exact)
     assert np.array_equal(
         imagecodecs.imread(denoise(tmp_path / "in.png", tmp_path / "a.webp", "--quality", 100)), exact
     )

@@ -113,6 +113,14 @@ def test_ome_zarr_keeps_metadata_levels_and_labels(tmp_path, version):
     assert sorted(path.name for path in tmp_path.iterdir()) == ["in.zarr", "out.zarr"]
 
 
+def test_group_of_bare_arrays_needs_a_choice(tmp_path):
+    group = zarr.create_group(tmp_path / "in.zarr")
+    for name in "mask", "raw":
+        group.create_array(name, data=random(20, 20))
+    assert "mask, raw" in refusal("denoise", tmp_path / "in.zarr", "-o", tmp_path / "out")
+    assert zarr.open_array(denoise(tmp_path / "in.zarr/raw", tmp_path / "out") / "raw.zarr").shape == (20, 20)
+
+
 def test_overwrite_never_deletes_a_folder_that_is_no_zarr(tmp_path):
     io.write(tmp_path / "in.npy", random(8, 8))
     io.write(tmp_path / "notes.zarr" / "precious.npy", random(8, 8))

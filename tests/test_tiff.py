@@ -48,6 +48,7 @@ def copy(request, tmp_path, monkeypatch):
         (COLOUR, {"photometric": "minisblack", "planarconfig": "contig"}, None),
         (np.stack([GREY] * 3), {"photometric": "minisblack", "metadata": None}, None),
         (GREY, {"photometric": "miniswhite"}, 255 - GREY),
+        (GREY / 7, {"photometric": "miniswhite"}, None),
         (GREY >> 4, {"bitspersample": 4}, (GREY >> 4) * 17),
         (GREY, {"colormap": np.stack([RAMP, RAMP[::-1], 0 * RAMP])}, np.dstack([GREY, 255 - GREY, 0 * GREY])),
     ],
@@ -70,6 +71,18 @@ def test_tags_are_kept(tmp_path, copy):
         assert [page.tags.valueof(tag[0]) for tag in tags] == [tag[3] for tag in tags]
         assert (page.description, page.resolution, page.resolutionunit) == ("5 µm", (120, 60), 3)
         assert page.iccprofile == b"profile"
+
+
+def test_ycbcr_is_read_as_rgb(tmp_path):
+    Image.fromarray(COLOUR).convert("YCbCr").save(tmp_path / "in.tif", compression="tiff_lzw")
+    assert np.abs(io.read(tmp_path / "in.tif").pixels - COLOUR.astype(int)).max() <= 3
+
+
+def test_imagej_unit_outside_ascii(tmp_path, copy):
+    tifffile.imwrite(
+        tmp_path / "in.tif", GREY, description="ImageJ=1.53\nunit=µm\n".encode(), metadata=None, resolution=(2, 2)
+    )
+    assert io.read(copy()).spacing == {"X": 0.5, "Y": 0.5}
 
 
 def test_no_data_value_is_a_gap(tmp_path):

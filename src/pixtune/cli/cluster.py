@@ -13,7 +13,7 @@ from pixtune.cli.plan import Job
 from pixtune.cli.task import Task
 from pixtune.core.errors import PixtuneError
 from pixtune.core.progress import Advance
-from pixtune.io.atomic import remove_partials
+from pixtune.io.atomic import is_zarr, remove_partials
 
 _CONNECT_SECONDS = 10
 
@@ -27,7 +27,7 @@ def _connect(address: str) -> Client:
 
 def _spreads(job: Job) -> bool:
     """Only Zarr can be written by many workers at once. Any other file is one worker's."""
-    return job.source.suffix.lower() == job.output.suffix.lower() == ".zarr" and not job.maps
+    return is_zarr(job.source) and job.output.suffix.lower() == ".zarr" and not job.maps
 
 
 def _on_worker(batch: Batch, job: Job, runner: Callable[[Batch, Job], Outcome]) -> Outcome:

@@ -55,7 +55,7 @@ class Task:
 
     def output_name(self, source: Path) -> str:
         """The result's name in an output folder, unless `--format` changes its ending."""
-        return source.name
+        return f"{source.name}.zarr" if source.is_dir() and source.suffix.lower() != ".zarr" else source.name
 
     def read(self, path: Path, reading: Reading) -> list[Picture]:
         return read_all(path, reading)

@@ -10,7 +10,9 @@ from pathlib import Path
 
 from pixtune.core.errors import PixtuneError
 
-_ZARR_MARKS = ("zarr.json", ".zgroup", ".zarray")
+
+def is_zarr(path: Path) -> bool:
+    return any((path / name).exists() for name in ("zarr.json", ".zgroup", ".zarray"))
 
 
 def check_output(path: Path, overwrite: bool) -> None:
@@ -24,7 +26,7 @@ def check_output(path: Path, overwrite: bool) -> None:
 
 
 def _check_replaceable(path: Path) -> None:
-    if path.exists() and not path.is_file() and not any((path / name).exists() for name in _ZARR_MARKS):
+    if path.exists() and not path.is_file() and not is_zarr(path):
         raise PixtuneError(f"{path} exists, and is neither a file nor a Zarr store, so it is never replaced")
 
 

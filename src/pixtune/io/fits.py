@@ -7,13 +7,16 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
 from astropy.io import fits
 
-from pixtune.core.lazy import moveaxis
+from pixtune.core.arrays import cast
+from pixtune.core.errors import PixtuneError
+from pixtune.core.lazy import moveaxis, pointwise
 from pixtune.io.disk import allocate, copy_into, in_order
 from pixtune.io.picture import Picture, Reading, Writing
 
@@ -41,7 +44,6 @@ def _opened(path: Path) -> Iterator[fits.HDUList]:
     """Archives are full of cards that break the standard; they are copied in silence."""
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
-        warnings.filterwarnings("error", "File may have been truncated|Error validating header")
         with path.open("rb") as file, fits.open(file, memmap=False) as units:
             yield units
 
@@ -61,10 +63,22 @@ def _science(units: fits.HDUList, reading: Reading) -> list[int]:
     return named or [at for at in images if not any(kind.search(_role(units[at])) for kind in (_ERRORS, _OTHERS))]
 
 
+def _check_whole(units: fits.HDUList) -> None:
+    """Many cameras leave out the last record's padding, or add bytes after it. Neither loses anything."""
+    place = units[-1].fileinfo()
+    file, end = place["file"], place["datLoc"] + place["datSpan"]
+    file.seek(end - _RECORD)
+    tail = file.read(_RECORD + 8)
+    if not tail or tail[_RECORD:] == b"XTENSION":
+        raise PixtuneError("it is cut short")
+
+
 def read(path: Path, reading: Reading) -> list[Picture]:
     pictures = []
     with _opened(path) as units:
-        for number in _science(units, reading):
+        numbers = _science(units, reading)
+        _check_whole(units)
+        for number in numbers:
             unit = units[number]
             source = Source(path, number, unit.header.copy())
             dtype = unit.section[(slice(0, 1),) * len(unit.shape)].dtype.name
@@ -92,6 +106,8 @@ def _header(picture: Picture, pixels: Any, primary: bool, note: str) -> fits.Hea
 
 def _write_image(file: IO[bytes], picture: Picture, primary: bool, writing: Writing) -> None:
     pixels = moveaxis(picture.pixels, -1, -3) if picture.axes[-1] not in "YX" else picture.pixels
+    if pixels.dtype == np.float16:  # FITS has no such type
+        pixels = pointwise(partial(cast, dtype=np.float32), np.float32, pixels)
     packed = writing.name.endswith(".fz")
     header = _header(picture, pixels, primary and not packed, writing.note)
     if packed:

@@ -6,12 +6,13 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from pixtune.core.errors import PixtuneError
+from pixtune.io.atomic import is_zarr
 from pixtune.io.formats import SUFFIXES
 
 
 def is_folder(path: Path) -> bool:
     """A Zarr store is a directory too, but counts as one image."""
-    return path.is_dir() and path.suffix.lower() != ".zarr"
+    return path.is_dir() and path.suffix.lower() != ".zarr" and not is_zarr(path)
 
 
 def find_images(path: Path, suffixes: tuple[str, ...] = SUFFIXES, leave_out: Sequence[Path] = ()) -> list[Path]:

@@ -13,7 +13,7 @@ import numpy as np
 from pixtune.core.arrays import as_image
 from pixtune.core.errors import PixtuneError
 from pixtune.core.extras import require
-from pixtune.io.atomic import replacing
+from pixtune.io.atomic import is_zarr, replacing
 from pixtune.io.picture import Picture, Reading, Writing
 
 
@@ -60,6 +60,7 @@ class Format:
 
 
 _FITS = tuple(stem + packing for stem in (".fits", ".fit", ".fts") for packing in ("", ".gz", ".fz"))
+_OME = (".ome.tif", ".ome.tiff", ".ome.zarr")
 FORMATS = (
     Format("PNG", "png", (".png",), ("uint8", "uint16"), ("L", "LA", "RGB", "RGBA"), 1_000_000),
     Format("JPEG", "photo", (".jpg", ".jpeg", ".jpe", ".jfif"), ("uint8",), ("L", "RGB", "CMYK"), 65_500),
@@ -74,7 +75,7 @@ SUFFIXES = tuple(suffix for format in FORMATS for suffix in format.suffixes)
 
 def format_of(path: Path) -> Format:
     for format in FORMATS:
-        if path.name.lower().endswith(format.suffixes):
+        if path.name.lower().endswith(format.suffixes) or (format.name == "Zarr" and is_zarr(path)):
             return format
     names = ", ".join(format.name for format in FORMATS)
     raise PixtuneError(f"{path}: the name does not end like that of an image in a known format ({names})")
@@ -126,6 +127,12 @@ def check_fit(path: Path, pictures: Sequence[Picture]) -> None:
     if objection := format.objection(pictures):
         others = [other.suffixes[0] for other in FORMATS if not other.objection(pictures)]
         raise PixtuneError(f"{path}: {format.name} cannot hold {objection}; {others[0]} can")
+    for picture in pictures if path.name.lower().endswith(_OME) else ():
+        axes = picture.named_axes.replace("S", "C") if format.name == "Zarr" else picture.named_axes
+        if len(set(axes) & set("TZCYXS")) < len(axes) and not {"OME", "Zarr"} & picture.native.keys():
+            raise PixtuneError(f"{path}: OME cannot hold the axes {picture.axes}; a name without .ome can")
+        if format.name == "TIFF" and picture.pixels.dtype.name in ("float16", "int64", "uint64"):
+            raise PixtuneError(f"{path}: OME cannot hold {picture.pixels.dtype.name} pixels; a name without .ome can")
     if format.needs:
         require(format.needs)
 

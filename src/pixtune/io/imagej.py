@@ -20,7 +20,7 @@ def describe(picture: Picture, metadata: dict[str, Any], page: TiffPage) -> Pict
     named = isinstance(labels, list) and picture.length("C") > 1
     options: dict[str, Any] = {"metadata": metadata}
     if picture.samples == "L":
-        options |= {"photometric": page.photometric, "colormap": page.colormap}
+        options |= {"photometric": page.photometric, "colormap": page.colormap} if page.colormap is not None else {}
     return replace(
         picture,
         spacing=spacing,
@@ -36,11 +36,17 @@ def holds(picture: Picture) -> bool:
     )
 
 
+def _escaped(text: str) -> str:
+    """The description is ASCII, in which ImageJ writes µ as \\u00B5."""
+    return "".join(letter if letter.isascii() else f"\\u{ord(letter):04X}" for letter in text)
+
+
 def options_for(picture: Picture) -> dict[str, Any]:
     """For `TiffWriter.write`."""
     options = picture.native["ImageJ"]
     metadata = options["metadata"] | {"axes": picture.axes}
     if picture.is_derived:
         metadata = {key: value for key, value in metadata.items() if key not in _OF_VALUES}
+    metadata |= {key: _escaped(value) for key, value in metadata.items() if key.islower() and isinstance(value, str)}
     has_palette = picture.samples == "L" and picture.pixels.dtype.kind == "u"
     return (options if has_palette else {}) | {"metadata": metadata}

@@ -125,7 +125,10 @@ class Picture:
         if pixels.shape == self.pixels.shape:
             return replace(self, pixels=pixels)
         axes = self.axes + "S" if pixels.ndim > len(self.axes) else self.axes.replace("C", "S")
-        return replace(self, pixels=pixels, axes=axes, samples="RGB", icc=None, channel_names=(), levels=())
+        native = {name: facts for name, facts in self.native.items() if name != "OME"}  # it describes each channel
+        return replace(
+            self, pixels=pixels, axes=axes, samples="RGB", icc=None, channel_names=(), levels=(), native=native
+        )
 
     def derived(self, pixels: Any) -> "Picture":
         return replace(self, pixels=pixels, is_derived=True, icc=None, levels=())

@@ -1,5 +1,6 @@
 """TIFF, with its ImageJ, OME and BigTIFF kinds."""
 
+import logging
 import struct
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
@@ -8,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from tifffile import COMPRESSION, EXTRASAMPLE, RESUNIT, TiffFile, TiffPageSeries, TiffWriter
+from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC, RESUNIT, TiffFile, TiffPageSeries, TiffWriter
 
 from pixtune.core.errors import PixtuneError
 from pixtune.core.types import Array
@@ -17,7 +18,7 @@ from pixtune.io.disk import in_order
 from pixtune.io.exif import xmp_of
 from pixtune.io.picture import Picture, Reading, Writing
 from pixtune.io.pyramid import levels_of
-from pixtune.io.tiff_pixels import read_pixels
+from pixtune.io.tiff_pixels import is_inverted, read_pixels
 
 _ORIENTATION, _XMP = 274, 700
 _GEOGRAPHY = (33550, 33922, 34264, 34735, 34736, 34737, 42112, 42113)
@@ -50,6 +51,8 @@ def _described(picture: Picture, series: TiffPageSeries) -> Picture:
         }
         if inches := _INCHES.get(RESUNIT(page.resolutionunit)):
             dpi = page.resolution[0] * inches, page.resolution[1] * inches
+    if page.photometric == PHOTOMETRIC.MINISWHITE and not is_inverted(series):
+        options["photometric"] = page.photometric
     metadata = {}
     if series.kind == "shaped" and file.shaped_metadata:
         metadata = {key: value for key, value in file.shaped_metadata[0].items() if key not in ("shape", "truncated")}
@@ -93,8 +96,13 @@ def _pictures(path: Path, file: TiffFile, reading: Reading) -> Iterator[Picture]
     _check_whole(file)
     xml = file.ome_metadata or ""
     images = ome.pixels_elements(xml) if file.series[0].kind == "ome" else []
+    if images and (len(images) != len(file.series) or any(None in series for series in file.series)):
+        logging.getLogger("pixtune").warning(
+            "%s lacks planes that its OME-XML lists, so it is read as plain pages", path
+        )
+        return
     for number, series in enumerate(file.series):
-        if images and (len(images) != len(file.series) or None in series or series.keyframe.parent is not file):
+        if images and series[0].parent is not file:
             continue  # an OME image belongs to the file that has its first page
         if number and not images and series.keyframe.is_reduced:
             continue  # a thumbnail

@@ -4,6 +4,7 @@ import math
 from pathlib import Path
 from typing import Any
 
+import imagecodecs
 import numpy as np
 from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC, TiffPage, TiffPageSeries
 
@@ -12,8 +13,9 @@ from pixtune.core.lazy import LazyArray, pointwise
 from pixtune.io.disk import allocate, stored_array, streams
 from pixtune.io.picture import MAX_DECODED_PIXELS, ONE_BIT, Picture, Reading
 
-_JPEG = (COMPRESSION.JPEG, COMPRESSION.OJPEG)
 _GREY = (PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.MINISWHITE, PHOTOMETRIC.PALETTE, PHOTOMETRIC.CFA)
+_COLOURS: dict[int, str] = {**dict.fromkeys(_GREY, "L"), PHOTOMETRIC.RGB: "RGB", PHOTOMETRIC.SEPARATED: "CMYK"}
+_MEASURED = ("imagej", "ome")  # in which a ramp of colours or an inversion only tints the display
 _NO_DATA = 42113  # GDAL's tag
 
 
@@ -48,17 +50,36 @@ def _stored(path: Path, series: TiffPageSeries, reading: Reading) -> Any:
     )
 
 
-def _samples(page: TiffPage) -> str:
-    if page.photometric in _GREY:
-        colours = "L"
-    elif page.photometric == PHOTOMETRIC.RGB or (page.photometric == PHOTOMETRIC.YCBCR and page.compression in _JPEG):
-        colours = "RGB"
-    elif page.photometric == PHOTOMETRIC.SEPARATED:
-        colours = "CMYK"
-    else:
+def _colours(page: TiffPage) -> str | None:
+    """The colours that tifffile decodes the page to, if we know them."""
+    if page.photometric == PHOTOMETRIC.YCBCR and page.compression == COMPRESSION.JPEG:
+        return "RGB"
+    return _COLOURS.get(page.photometric)
+
+
+def _rendered(path: Path, series: TiffPageSeries, reading: Reading) -> Picture:
+    """libtiff turns the rarer colour spaces into 8-bit RGB."""
+    page = series.keyframe
+    if page.bitspersample != 8 or len(series) > 1 or page.extrasamples:
         raise PixtuneError(f"its colours are stored as {PHOTOMETRIC(page.photometric).name}; save it as RGB or grey")
+    reading.check_size(series.shape, MAX_DECODED_PIXELS)
+    return Picture(imagecodecs.tiff_decode(path.read_bytes(), index=page.index, asrgb=True)[..., :3], "YXS", "RGB")
+
+
+def is_inverted(series: TiffPageSeries) -> bool:
+    """Whether white-is-zero is read as black-is-zero. That needs a value for white, which only unsigned types have."""
+    page = series.keyframe
+    plain = series.kind not in _MEASURED and series.dtype.kind == "u" and page.samplesperpixel == 1
+    return plain and page.photometric == PHOTOMETRIC.MINISWHITE
+
+
+def _samples(page: TiffPage, colours: str) -> str:
     extras = "".join("L" if extra == EXTRASAMPLE.UNSPECIFIED else "A" for extra in page.extrasamples)
     return (colours + extras).ljust(page.samplesperpixel, "L")[: page.samplesperpixel]
+
+
+def _is_ramp(colormap: Any) -> bool:
+    return bool(np.abs(np.diff(colormap.astype(float))).mean() < colormap.max() / 32)
 
 
 def _through_palette(picture: Picture, colormap: Any) -> Picture:
@@ -71,22 +92,22 @@ def _through_palette(picture: Picture, colormap: Any) -> Picture:
 
 
 def read_pixels(path: Path, series: TiffPageSeries, reading: Reading) -> Picture:
-    page, axes = series.keyframe, series.axes.upper()
+    page, axes = series.keyframe, series.axes.upper().replace("YXQ", "YXC")
     if page.bitspersample == 1 and page.photometric != PHOTOMETRIC.PALETTE:
         raise PixtuneError(ONE_BIT)
-    samples = _samples(page)
+    if not (colours := _colours(page)):
+        return _rendered(path, series, reading)
     pixels = _stored(path, series, reading)
     if "Y" not in axes or "X" not in axes or (axes == "QYX" and pixels.shape[-1] <= 4):
         return Picture.of(pixels)  # an array that was saved with no word on its axes
-    picture = Picture(pixels, axes, samples if "S" in axes else "L")
-    if series.kind == "imagej":  # its palettes and inversions only tint the display of measured values
-        return picture
+    picture = Picture(pixels, axes, _samples(page, colours) if "S" in axes else "L")
     if page.photometric == PHOTOMETRIC.PALETTE:
-        return picture if series.kind == "ome" else _through_palette(picture, page.colormap)
+        tinted = series.kind in _MEASURED and _is_ramp(page.colormap)
+        return picture if tinted else _through_palette(picture, page.colormap)
     if isinstance(page.bitspersample, int) and page.bitspersample < 8:
         step = 255 / (2**page.bitspersample - 1)
         pixels = pointwise(lambda values: np.rint(values * step).astype(np.uint8), np.uint8, pixels)
-    if page.photometric == PHOTOMETRIC.MINISWHITE and pixels.dtype.kind == "u" and samples == "L":
+    if is_inverted(series):
         white = 2 ** max(page.bitspersample, 8) - 1
         pixels = pointwise(lambda values: white - values, pixels.dtype, pixels)
     if _NO_DATA in page.tags:

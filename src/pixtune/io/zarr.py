@@ -98,7 +98,13 @@ def _pictures(store: Path, node: Any, reading: Reading, loose: bool) -> Iterator
 def read(path: Path, reading: Reading) -> list[Picture]:
     store = path.resolve()
     root = zarr.open(store, mode="r")
-    return list(_pictures(store, root, reading, loose=False)) or list(_pictures(store, root, reading, loose=True))
+    if pictures := list(_pictures(store, root, reading, loose=False)):
+        return pictures
+    pictures = list(_pictures(store, root, reading, loose=True))
+    if len(pictures) > 1:  # some may be masks or coordinates
+        names = [picture.native["Zarr"].arrays[0] for picture in pictures]
+        raise PixtuneError(f"it holds the arrays {', '.join(names[:10])}; name one, as in {path / names[0]}")
+    return pictures
 
 
 def _fill(target: Any, pixels: Any) -> None:
@@ -133,6 +139,7 @@ def _write_like_source(path: Path, pictures: list[Picture]) -> None:
                 dtype=pixels.dtype,
                 chunks=old.chunks,
                 shards=old.shards,
+                fill_value=old.fill_value if old.dtype == pixels.dtype else None,
                 compressors=old.compressors or None,
                 attributes=dict(old.attrs),
                 zarr_format=old.metadata.zarr_format,
