@@ -21,9 +21,11 @@ def recipe(method, colour):
     """Each stage's filter, its features (None for the filter's own), and its budget of runs."""
     tint = ("colour-detail:2:window=7",) if colour else ()
     if method == "nlm":
-        return [(Nlm(step=2), (*Nlm().features, *tint), 600)]
+        return [(Nlm(step=2), (*Nlm().features, *tint), 400)]
     if method == "epll":
-        return [(Epll(step=3 if colour else 2.3, breadth=20 if colour else 40, scales=3), (*NOISY, "coherence:1"), 500)]
+        return [
+            (Epll(step=3.6 if colour else 2.3, breadth=20 if colour else 40, scales=3), (*NOISY, "coherence:1"), 200)
+        ]
     if method == "fast":
         return [
             (

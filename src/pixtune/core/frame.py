@@ -46,6 +46,14 @@ class Frame:
         """The part that the caller keeps. Results are frame-sized, but need only be finite outside it."""
         return self.wanted or (slice(0, self.shape[0]), slice(0, self.shape[1]))
 
+    def near_core(self, margin: int) -> Window:
+        """The core with this much around it, as far as the frame goes."""
+        rows, columns = (
+            slice(max(span.start - margin, 0), min(span.stop + margin, length))
+            for span, length in zip(self.core, self.shape, strict=True)
+        )
+        return rows, columns
+
     def source(self, number: int) -> Planes:
         """0 is the input, 1 the first stage's result, −1 the latest."""
         if not -len(self.images) <= number < len(self.images):

@@ -5,6 +5,7 @@ Indices are flat positions in a C-contiguous array, and are checked under NUMBA_
 Numba's cache does not notice edits to this file: delete the `__pycache__` folders after one.
 """
 
+import math
 import operator
 from collections.abc import Callable
 from typing import Any
@@ -43,7 +44,7 @@ def whole_lanes(count: int) -> int:
 
 def aligned_zeros(shape: tuple[int, ...], dtype: Any = np.float32) -> Array:
     """Zeros that start on a cache line. A load that straddles two lines costs twice as much."""
-    size = int(np.prod(shape))
+    size = math.prod(shape)
     spare = np.zeros(size + LANES, dtype)
     start = -spare.ctypes.data % 64 // spare.itemsize
     return spare[start : start + size].reshape(shape)

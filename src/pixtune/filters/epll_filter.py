@@ -15,10 +15,10 @@ from pixtune.core.frame import Frame
 from pixtune.core.ranges import Range
 from pixtune.core.types import Array, Map, Maps, Planes
 from pixtune.filters.denoiser import Denoiser
-from pixtune.filters.epll_solver import follow_gradients
+from pixtune.filters.epll_solver import SWEEPS, follow_gradients
 from pixtune.filters.fixed import FixedParameters
 from pixtune.filters.prior_filter import PriorFilter
-from pixtune.priors.scales import coarse_estimate, low_band_error
+from pixtune.priors.scales import LOW_BAND_REACH, coarse_estimate, low_band_error
 from pixtune.priors.scoring import Search
 from pixtune.priors.wiener import wiener_pass
 
@@ -88,7 +88,8 @@ class Epll(PriorFilter, Denoiser):
         estimate = noisy
         for number, beta in enumerate(self.betas):
             fidelity, gradient = self.weights(frame, maps, estimate)
-            if number == len(self.betas) - 1:
+            last = number == len(self.betas) - 1
+            if last:
                 fidelity = fidelity * maps.get("grain", 1.0)
             estimate = wiener_pass(
                 frame,
@@ -100,6 +101,7 @@ class Epll(PriorFilter, Denoiser):
                 seed=number,
                 search=search,
                 taper=self.taper,
+                within=frame.near_core(SWEEPS + LOW_BAND_REACH) if last else None,
             )
             if coarse is not None:
                 estimate += maps.get("coarse", 1.0) * low_band_error(estimate, coarse)

@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 
 from pixtune.core.frame import Frame
-from pixtune.core.types import Array
+from pixtune.core.types import Array, Window
 
 
 def reference_grid(frame: Frame, step: int, radius: int) -> tuple[Array, Array]:
@@ -37,8 +37,8 @@ def _slant(period: int, side: int) -> int:
     )
 
 
-def patch_lattice(frame: Frame, step: float, side: int, seed: int) -> tuple[Array, Array]:
-    """Rows and columns, one pair a patch, of patches that cover the frame with one for every step² pixels.
+def patch_lattice(frame: Frame, step: float, side: int, seed: int, within: Window | None = None) -> tuple[Array, Array]:
+    """Rows and columns, one pair a patch, of patches that cover the frame (or a window) with one for every step² pixels.
 
     The lattice is slanted to be nearly hexagonal, which scores as well as a jittered square grid with 40% more
     patches. It is keyed to the whole image, so that tiles agree; each seed moves and mirrors it. Patches lie
@@ -48,8 +48,9 @@ def patch_lattice(frame: Frame, step: float, side: int, seed: int) -> tuple[Arra
     slant = _slant(period, side) * (-1) ** seed
     before, after = side - 1 - side // 2, side // 2
     top, left = frame.context.origin
-    rows = np.arange(-before, frame.shape[0] + after)[:, None]
-    firsts = (before - left - (rows + top) * slant + 3 * seed) % period - before
-    columns = firsts + np.arange(0, frame.shape[1] + side, period)
-    inside = columns < frame.shape[1] + after
+    down, across = within or (slice(0, frame.shape[0]), slice(0, frame.shape[1]))
+    rows, start = np.arange(down.start - before, down.stop + after)[:, None], across.start - before
+    firsts = start + (3 * seed - start - left - (rows + top) * slant) % period
+    columns = firsts + np.arange(0, across.stop + after - start, period)
+    inside = columns < across.stop + after
     return np.broadcast_to(rows, columns.shape)[inside], columns[inside]

@@ -12,7 +12,7 @@ from scipy.linalg import null_space
 from pixtune.core.lanes import LANES
 from pixtune.core.types import Array
 from pixtune.priors.mixture import Mixture
-from pixtune.priors.scoring import Choices, choose_from_lists, under_noise
+from pixtune.priors.scoring import Choices, choose, under_noise
 from pixtune.tiling.threads import run_all
 
 CANDIDATES = 16
@@ -60,7 +60,7 @@ def expect(patches: Patches, mixture: Mixture, labels: Array, rng: np.random.Gen
         first, lists = job
         part = labels[first : first + _CHUNK]
         places = (first + np.arange(len(part))) * patches.size
-        choices = choose_from_lists(patches.pixels, places, gaussians, lists, part, 1.0, _LEAST_SHARE)
+        choices = choose(patches.pixels, places, gaussians, lists, part, 1.0, _LEAST_SHARE)
         return choices._replace(patches=choices.patches + first)
 
     parts = run_all(score, [(first, shortlist()) for first in range(0, len(labels), _CHUNK)], workers)

@@ -14,7 +14,7 @@ from pixtune.priors.drawing import Source, draw_patches
 from pixtune.priors.em import Patches, best_components, expect, maximise
 from pixtune.priors.mixture import Mixture
 from pixtune.priors.prior import MAX_SIDE, Prior
-from pixtune.priors.scoring import Choices, choose, under_noise
+from pixtune.priors.scoring import Choices, likeliest, under_noise
 from pixtune.tiling.threads import run_all, serial_blas
 
 MAX_COMPONENTS = 1024
@@ -104,11 +104,9 @@ def _certain(labels: Array) -> Choices:
 
 
 def _likeliest(data: Patches, numbers: Array, mixture: Mixture, noise: float, workers: int | None) -> Array:
-    gaussians, components = under_noise(mixture, 1.0, noise, 1.0), np.arange(len(mixture.weights))
+    gaussians = under_noise(mixture, 1.0, noise, 1.0)
     parts = np.array_split(numbers * data.size, len(numbers) // 4096 + 1)
-    return np.concatenate(
-        run_all(lambda part: choose(data.pixels, part, gaussians, components).components, parts, workers)
-    )
+    return np.concatenate(run_all(lambda part: likeliest(data.pixels, part, gaussians), parts, workers))
 
 
 def _split(data: Patches, labels: Array, mixture: Mixture, count: int) -> Array:

@@ -12,6 +12,7 @@ from pixtune.priors.prior import Prior
 from pixtune.priors.scoring import Search
 from pixtune.priors.wiener import wiener_pass
 
+LOW_BAND_REACH = 8
 _BLUR = 0.6  # in half-size pixels: the top of a coarse result's band is its worst, and is left to the finer scale
 
 

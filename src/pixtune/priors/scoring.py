@@ -17,6 +17,7 @@ from pixtune.priors.mixture import Mixture
 from pixtune.priors.prior import Prior
 
 BATCH = 2 * LANES
+_COARSE_SLACK = 3  # a shortlist forgives a near miss, so the coarse Gaussians may be flattened more
 
 
 class Gaussians(NamedTuple):
@@ -80,6 +81,15 @@ def under_noise(mixture: Mixture, contrast: float, noise: float, tolerance: floa
 
 
 @kernel
+def batch_end(labels: Array, first: int) -> int:
+    """Where a batch that starts at `first` ends, if all its labels are to be the same."""
+    last = first + 1
+    while last < min(len(labels), first + BATCH) and labels[last] == labels[first]:
+        last += 1
+    return last
+
+
+@kernel
 def load_batch(pixels: Array, places: Array, side: int, batch: Batch) -> None:
     """Put up to BATCH patches in the batch's columns, less their means."""
     channels = pixels.shape[2]
@@ -117,42 +127,8 @@ def project(gaussians: Gaussians, component: int, batch: Batch, distances: Array
         store(distances, lanes, inside + rest / splat(gaussians.tail[component] + noise))
 
 
-@kernel
-def _score(pixels: Array, places: Array, gaussians: Gaussians, components: Array, batch: Batch, out: Array) -> None:
-    distances = np.empty(BATCH, np.float32)
-    for first in range(0, len(places), BATCH):
-        load_batch(pixels, places[first : first + BATCH], gaussians.side, batch)
-        for number, component in enumerate(components):
-            project(gaussians, component, batch, distances)
-            for lanes in range(0, BATCH, LANES):
-                score = spread(gaussians.constants, component) - splat(0.5) * load(distances, lanes)
-                store(out, number * out.shape[1] + first + lanes, score)
-
-
-@kernel
-def _likely(scores: Array, count: int, softness: float, least: float) -> tuple[Array, Array, Array]:
-    room = count * min(len(scores), int(1 / least))
-    patches, rows, shares = np.empty(room, np.int64), np.empty(room, np.int64), np.empty(room, np.float32)
-    margin, used = np.float32(softness * np.log(least)), 0
-    for patch in range(count):
-        best = 0
-        for row in range(len(scores)):
-            best = row if scores[row, patch] > scores[best, patch] else best
-        first, top = used, scores[best, patch]
-        patches[used], rows[used], shares[used], summed = patch, best, 1, 1.0
-        used += 1
-        for row in range(len(scores) if margin < 0 else 0):
-            if scores[row, patch] - top > margin and row != best and used - first < room // count:
-                patches[used], rows[used], shares[used] = patch, row, np.exp((scores[row, patch] - top) / softness)
-                summed += shares[used]
-                used += 1
-        for at in range(first, used):
-            shares[at] /= summed
-    return patches[:used], rows[:used], shares[:used]
-
-
 class Choices(NamedTuple):
-    """One entry for each likely pair of a patch and a component. A patch's shares sum to 1."""
+    """One entry for each likely pair of a patch and a component. A patch's shares sum to 1; its best is first."""
 
     patches: Array
     components: Array
@@ -163,30 +139,85 @@ class Choices(NamedTuple):
         return Choices(*(values[order] for values in self))
 
 
+@kernel
+def _keep_likely(
+    scores: Array, lane: int, patch: int, listed: Array, slack: tuple[float, float], out: Choices, used: int
+) -> int:
+    """Append the patch's best component, and other likely ones. Returns the new length."""
+    softness, least = slack
+    best, margin = 0, -softness * np.log(least)
+    for row in range(len(listed)):
+        best = row if scores[row, lane] > scores[best, lane] else best
+    first, summed = used, 1.0
+    out.patches[used], out.components[used], out.shares[used] = patch, listed[best], 1
+    used += 1
+    for row in range(len(listed) if margin > 0 else 0):
+        behind = scores[best, lane] - scores[row, lane]
+        if behind < margin and row != best and used - first < int(1 / least):
+            out.patches[used], out.components[used], out.shares[used] = patch, listed[row], np.exp(-behind / softness)
+            summed += out.shares[used]
+            used += 1
+    for at in range(first, used):
+        out.shares[at] /= summed
+    return used
+
+
+@kernel
+def _choose(
+    pixels: Array,
+    places: Array,
+    order: Array,
+    labels: Array,
+    lists: Array,
+    gaussians: Gaussians,
+    slack: tuple[float, float],
+    batch: Batch,
+    out: Choices,
+) -> int:
+    """`places` and `labels` are sorted by label; `order` holds their numbers before the sort."""
+    distances, scores = np.empty(BATCH, np.float32), np.empty((lists.shape[1], BATCH), np.float32)
+    first = used = 0
+    while first < len(places):
+        last, listed = batch_end(labels, first), lists[labels[first]]
+        load_batch(pixels, places[first:last], gaussians.side, batch)
+        for row in range(len(listed)):
+            project(gaussians, listed[row], batch, distances)
+            for lanes in range(0, BATCH, LANES):
+                score = spread(gaussians.constants, listed[row]) - splat(0.5) * load(distances, lanes)
+                store(scores, row * BATCH + lanes, score)
+        for patch in range(first, last):
+            used = _keep_likely(scores, patch - first, order[patch], listed, slack, out, used)
+        first = last
+    return used
+
+
 def choose(
-    pixels: Array, places: Array, gaussians: Gaussians, components: Array, softness: float = 1, least: float = 1
+    pixels: Array,
+    places: Array,
+    gaussians: Gaussians,
+    lists: Array,
+    labels: Array,
+    softness: float = 1,
+    least: float = 1,
 ) -> Choices:
-    """Among `components`, those at least `least` times as likely as each patch's best.
+    """For patch i, the components in lists[labels[i]] that are more than `least` times as likely as the best.
 
-    Log-likelihoods are divided by `softness` first. With least = 1, each patch gets one component, in order.
+    Log-likelihoods are divided by `softness` first. A patch gets at most 1 / least components.
     """
-    scores = np.empty((len(components), -(-len(places) // BATCH) * BATCH), np.float32)
-    _score(pixels, places, gaussians, components, Batch.of(gaussians), scores)
-    patches, rows, shares = _likely(scores, len(places), float(softness), float(least))
-    return Choices(patches, components[rows], shares)
-
-
-def choose_from_lists(
-    pixels: Array, places: Array, gaussians: Gaussians, lists: Array, labels: Array, softness: float, least: float
-) -> Choices:
-    """`choose`, where patch i considers only the components in lists[labels[i]]."""
     order = np.argsort(labels.astype(np.uint16), kind="stable")
-    parts = []
-    for components, members in zip(lists, np.split(order, np.cumsum(np.bincount(labels))[:-1]), strict=False):
-        if len(members):
-            part = choose(pixels, places[members], gaussians, np.ascontiguousarray(components), softness, least)
-            parts.append(part._replace(patches=members[part.patches]))
-    return Choices(*(np.concatenate(values) for values in zip(*parts, strict=True)))
+    room = len(places) * min(lists.shape[1], int(1 / least))
+    out = Choices(np.empty(room, np.int64), np.empty(room, np.int64), np.empty(room, np.float32))
+    lists, batch = np.ascontiguousarray(lists), Batch.of(gaussians)
+    used = _choose(
+        pixels, places[order], order, labels[order], lists, gaussians, (float(softness), float(least)), batch, out
+    )
+    return Choices(*(values[:used] for values in out))
+
+
+def likeliest(pixels: Array, places: Array, gaussians: Gaussians) -> Array:
+    """Each patch's best component of all."""
+    everything = np.arange(len(gaussians.tail))[None]
+    return choose(pixels, places, gaussians, everything, np.zeros(len(places), np.int64)).components
 
 
 class Search(NamedTuple):
@@ -204,7 +235,6 @@ class Search(NamedTuple):
 
     def __call__(self, pixels: Array, places: Array, prior: Prior, contrast: float, noise: float) -> Choices:
         """The fine components of the patches at `places` in a canvas's pixels, which hold noise of this variance."""
-        coarse, fine = (under_noise(level, contrast, noise, self.tolerance) for level in (prior.coarse, prior.fine))
-        labels = choose(pixels, places, coarse, np.arange(len(coarse.tail))).components
-        lists = prior.shortlists[:, : self.breadth]
-        return choose_from_lists(pixels, places, fine, lists, labels, self.softness, self.least)
+        labels = likeliest(pixels, places, under_noise(prior.coarse, contrast, noise, _COARSE_SLACK * self.tolerance))
+        fine = under_noise(prior.fine, contrast, noise, self.tolerance)
+        return choose(pixels, places, fine, prior.shortlists[:, : self.breadth], labels, self.softness, self.least)

@@ -8,11 +8,11 @@ from pixtune.core.frame import Frame
 from pixtune.core.jit import kernel
 from pixtune.core.lanes import LANES, higher, load, splat, spread, store
 from pixtune.core.products import multiply
-from pixtune.core.types import Array, Map, Planes
+from pixtune.core.types import Array, Map, Planes, Window
 from pixtune.patches.canvas import Canvas, add_patches, tapered_window, turn
 from pixtune.patches.grid import patch_lattice
 from pixtune.priors.prior import Prior
-from pixtune.priors.scoring import BATCH, Batch, Choices, Gaussians, Search, load_batch, project, under_noise
+from pixtune.priors.scoring import BATCH, Batch, Choices, Gaussians, Search, batch_end, load_batch, project, under_noise
 
 _TYPICAL = 2.0  # squared Mahalanobis distance a dimension, beyond which a patch is outside the prior's experience
 
@@ -54,10 +54,9 @@ def _filter_patches(
     size, scratch, padded_noises = gaussians.vectors.shape[2], np.empty(BATCH, np.float32), np.ones(BATCH, np.float32)
     first = 0
     while first < len(places):
-        component, last = choices.components[first], first
-        while last < min(len(places), first + BATCH) and choices.components[last] == component:
-            padded_noises[last - first] = noises[last]
-            last += 1
+        component, last = choices.components[first], batch_end(choices.components, first)
+        for patch in range(first, last):
+            padded_noises[patch - first] = noises[patch]
         load_batch(pixels, places[first:last], gaussians.side, batch)
         _shrink(gaussians, component, pixels.shape[2], padded_noises, batch, scratch)
         turn(batch.columns, size, BATCH, batch.rows)
@@ -76,22 +75,20 @@ def wiener_pass(
     seed: int = 0,
     search: Search = Search(),  # noqa: B008 (a tuple cannot change)
     taper: float = 0.7,
-    guide: tuple[Planes, float] | None = None,
+    within: Window | None = None,
 ) -> Planes:
     """Denoise frame-sized planes that hold white noise of variance `noise`. It reaches side − 1 pixels.
 
     The frame gives the scene's contrast, and the position that the lattice of patches is keyed to; give each pass
     of an iteration its own `seed`. `gain` scales the variance in the Wiener filter, pixel by pixel. `taper`
-    is that of `tapered_window`. Components are chosen from `guide`,
-    if given: other planes, with the variance of their noise.
+    is that of `tapered_window`. Only the result `within` a window is right, if one is given.
     """
     # Quarter octaves are fine enough for the prior, and let images, scales and passes share its scaled form.
     side, contrast = prior.side, 2 ** (round(4 * math.log2(max(frame.context.contrast, 1.0))) / 4)
-    rows, columns = patch_lattice(frame, step, side, seed)
+    rows, columns = patch_lattice(frame, step, side, seed, within)
     canvas = Canvas.of(planes, side)
     places = canvas.places(rows, columns, side)
-    scored, scored_noise = (Canvas.of(guide[0], side), guide[1]) if guide else (canvas, noise)
-    choices = search(scored.pixels, places, prior, contrast, scored_noise).by_component()
+    choices = search(canvas.pixels, places, prior, contrast, noise).by_component()
     noises = np.full(len(places), noise, np.float32)
     if gain is not None:
         noises *= gain[rows.clip(0, gain.shape[0] - 1), columns.clip(0, gain.shape[1] - 1)]
