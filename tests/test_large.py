@@ -16,6 +16,7 @@ from commands import denoise, refusal
 from distributed import Client
 from restorers import Box
 from scenes import noisy, photograph
+from scipy.ndimage import gaussian_filter
 
 import pixtune
 from pixtune import io
@@ -80,8 +81,10 @@ def test_dask_result_is_lazy_and_keeps_the_chunks(shape, chunks, axis):
     assert np.abs(result - whole).max() < 0.01
 
 
-def test_dask_denoising_leaves_no_seam():
-    image = noisy(np.tile(photograph(64, 512, colour=False, left=0), 3))
+@pytest.mark.parametrize("blur", [0, 1.5], ids=["white", "correlated"])
+def test_dask_denoising_leaves_no_seam(blur):
+    noise = gaussian_filter(noisy(np.zeros((64, 2048), np.float32)), blur)
+    image = np.tile(photograph(64, 512, colour=False, left=0), 4) + 20 * noise / noise.std()
     lazy = pixtune.denoise(da.from_array(image, (64, 301)), method="nlm")
     assert np.abs(lazy.compute() - pixtune.denoise(image, method="nlm")).max() < 0.02 * 20
 

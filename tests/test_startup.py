@@ -3,6 +3,7 @@
 import subprocess
 import sys
 
+import pytest
 from scenes import noisy, photograph
 
 from pixtune import io
@@ -38,6 +39,11 @@ def test_denoising_a_png_loads_no_library_of_another_job(tmp_path):
     assert not {"astropy", "dask", "matplotlib", "rich", "skimage", "tifffile", "zarr"} & set(ran.stdout.split())
 
 
-def test_only_the_first_run_says_that_it_compiles(tmp_path):
+@pytest.mark.parametrize(("cache", "expected"), [("home", [1, 0]), ("script.py/nowhere", [1, 1])])
+def test_read_only_install_compiles_and_says_so(tmp_path, monkeypatch, cache, expected):
     (tmp_path / "script.py").write_text(COMPILING)
-    assert [python(tmp_path / "script.py").stderr.count("compiling") for _ in range(2)] == [1, 0]
+    (tmp_path / "__pycache__").touch()  # stops even root from making the folder
+    monkeypatch.delenv("NUMBA_CACHE_DIR", raising=False)
+    for name in "HOME", "XDG_CACHE_HOME":
+        monkeypatch.setenv(name, str(tmp_path / cache))
+    assert [python(tmp_path / "script.py").stderr.count("compiling") for _ in range(2)] == expected

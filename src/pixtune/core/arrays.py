@@ -139,10 +139,10 @@ class Layout:
 
     def resized(self, shape: tuple[int, ...], channels: int) -> tuple["Layout", tuple[int, ...]]:
         """The layout and shape of an array like this one with another number of channels. A new axis goes last."""
-        if self.channel_axis is None and channels == 1:
+        if channels == self.channels:
             return self, shape
         axis = len(shape) if self.channel_axis is None else self.channel_axis
-        return Layout(axis, "L" * channels), (*shape[:axis], channels, *shape[axis + 1 :])
+        return Layout(axis, "RGB" if channels == 3 else "L" * channels), (*shape[:axis], channels, *shape[axis + 1 :])
 
     def to_planar(self, array: Any) -> Any:
         """A view with the axes (planes..., channels, height, width)."""

@@ -35,7 +35,8 @@ def _restore_chunk(
 
 def _restore_group(restorer: Restorer, planar: Any, context: Context, dtype: Any, workers: int) -> Any:
     # The user's chunks set the size of a task, but not its edges: those keep the filter's alignment.
-    tiles = restorer.blocks(context, int(np.clip(max(planar.chunksize[-2:]), _LEAST_SIDE, BLOCK)))
+    side = min(max(*planar.chunksize[-2:], _LEAST_SIDE, 8 * (restorer.reach(context) or 0)), BLOCK)
+    tiles = restorer.blocks(context, side)
     halo = restorer.halo(context)
     cuts = [
         [*sorted({0} | {tile.core[axis].start for tile in tiles if tile.core[axis].start + halo <= length}), length]

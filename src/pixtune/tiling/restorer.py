@@ -29,7 +29,7 @@ from pixtune.tiling.measuring import context_of, default_type
 from pixtune.tiling.threads import run_all, worker_count
 from pixtune.tiling.tiles import Tile, round_up, tile_grid
 
-BLOCK = 1536
+BLOCK = 1280
 """The longest side restored at once. It bounds the memory that maps and earlier stages' results take."""
 
 
@@ -49,12 +49,13 @@ class Group(NamedTuple):
     context: Context | None
 
 
-def _blocks_at_once(tiles: list[Tile], jobs: int, threads: int) -> int:
-    rows, columns = tiles[0].core
-    if rows.stop * columns.stop <= 512 * 512:  # too few tiles to share out, so the threads take a block each
+def _blocks_at_once(tile: Tile, channels: int, jobs: int, threads: int) -> int:
+    area = math.prod(span.stop - span.start for span in tile.outer)
+    if area <= 512 * 512:  # too few tiles to share out, so the threads take a block each
         return threads if jobs >= threads else 1
-    # A second block keeps the threads busy while the first is converted and stored.
-    return min(2, threads) if jobs >= 8 and rows.stop * columns.stop <= BLOCK**2 else 1
+    # Where memory allows, a second block keeps the threads busy while the first is converted and stored.
+    second = threads > 1 and jobs >= 8 and channels * area <= 1.5 * BLOCK**2
+    return max(1 + second, min(jobs, threads // 8))  # one block has tiles for about eight threads
 
 
 class Restorer(ABC):
@@ -85,7 +86,8 @@ class Restorer(ABC):
 
     def blocks(self, context: Context, side: int = BLOCK) -> list[Tile]:
         reach, shape = self.reach(context), context.shape[1:]
-        size = None if reach is None or max(shape) <= max(side, 8 * reach) else max(side, 8 * reach)
+        side = max(side, 3 * (reach or 0))
+        size = None if reach is None or max(shape) <= side else side
         return tile_grid(shape, context, size, self.halo(context), self.align(context))
 
     def restore_block(
@@ -170,7 +172,8 @@ class Restorer(ABC):
         grids = [self.blocks(group.context or groups[0].context) for group in groups]  # type: ignore[arg-type]
         planes = np.ndindex(planar.shape[:-3])
         jobs = [(plane, number, tile) for plane in planes for number, grid in enumerate(grids) for tile in grid]
-        at_once, done = _blocks_at_once(grids[0], len(jobs), threads), count(1)
+        at_once = _blocks_at_once(grids[0][0], 3 if "RGB" in result_layout.roles else 1, len(jobs), threads)
+        done = count(1)
 
         def restore(job: tuple[tuple[int, ...], int, Tile]) -> None:
             plane, number, tile = job
