@@ -34,7 +34,7 @@ def _chart(width: float, height: float, draw: Callable[[Axes], None]) -> str:
     """Sizes are in inches. The margins are fixed, so that charts side by side line up."""
     with matplotlib.style.context(["default", _STYLE]):
         figure = Figure((width, height))
-        axes = figure.add_axes((0.5 / width, 0.25 / height, 1 - 0.65 / width, 1 - 0.42 / height))
+        axes = figure.add_axes((0.56 / width, 0.25 / height, 1 - 0.71 / width, 1 - 0.42 / height))
         axes.xaxis.set_major_locator(MaxNLocator(round(1.4 * width)))
         axes.yaxis.set_major_locator(MaxNLocator(round(2.4 * height)))
         draw(axes)
