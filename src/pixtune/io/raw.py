@@ -109,8 +109,7 @@ def _picture(raw: Any, path: Path) -> Picture:
     visible, exif = raw.raw_image_visible, shot_exif(path, raw)
     mosaic = visible.copy()
     black = np.array(raw.black_level_per_channel)[indices]
-    stated = raw.white_level - black.min()
-    brightest = max(int(mosaic[row::2, column::2].max()) - level for (row, column), level in np.ndenumerate(black))
+    stated, brightest = raw.white_level - black.max(), int(mosaic.max()) - black.max()
     span = float(brightest if _NEARLY_WHITE * stated < brightest < stated else stated)
     gains = _balance(raw, path)[indices]
     pattern = "".join("RGBG"[index] for index in indices.flat)

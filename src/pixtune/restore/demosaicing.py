@@ -54,4 +54,4 @@ def demosaic(
     result = demosaicer(method).apply(samples, pattern=pattern, data_range=data_range, dtype=dtype, workers=workers)
     if data_range is None or samples.dtype.kind == "f":
         return result
-    return np.minimum(result, cast(np.array(data_range), result.dtype))
+    return np.minimum(result, cast(np.array([data_range]), result.dtype))

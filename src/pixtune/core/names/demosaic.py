@@ -7,6 +7,7 @@ FILTERS: dict[str, str] = {
     "cs": "demosaic.cs:Cs",
     "directional": "demosaic.directional:Directional",
     "conditional-mean": "demosaic.conditional:ConditionalMean",
+    "polish": "demosaic.polish:Polish",
 }
 FEATURES: dict[str, str] = {
     "mosaic": "mosaic:MosaicStatistic",

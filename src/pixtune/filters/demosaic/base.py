@@ -15,7 +15,18 @@ from pixtune.filters.base import Filter
 WHITE = 255.0
 """The working value of a scene's bright end. The published constants assume it."""
 
+COLOUR_FEATURES = (
+    "roughness",
+    "saturation",
+    "correlation:colour=R",
+    "correlation:colour=B",
+    "roughness:21",
+    "colour-roughness:21",
+)
+"""What a first candidate shows of how far the colours share their detail."""
+
 _MEASURED = 1 << 14
+_GREATEST_RANGE = 1e5  # spans: float32 could not hold the third powers of much more
 
 
 @dataclass(frozen=True)
@@ -42,7 +53,8 @@ class Demosaicer(Filter):
         values = np.sort(spread[np.isfinite(spread)])
         ignored = len(values) // 1000  # hot pixels and stars must not set the scale
         dark, bright = values[[ignored, -1 - ignored]].tolist() if len(values) else (0, 0)
-        span = bright - dark or float(np.nanmax(np.abs(sample - dark), initial=0)) or WHITE
+        extreme = float(max(np.nanmax(sample, initial=dark) - dark, dark - np.nanmin(sample, initial=dark)))
+        span = max(bright - dark or extreme, extreme / _GREATEST_RANGE) or WHITE
         return BayerContext(units=LinearUnits(dark, span / WHITE), contrast=WHITE, pattern=pattern)
 
     def tile_size(self, context: Context) -> int | None:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pixtune.filters.base import Filter
 from pixtune.filters.blending import Blend
 from pixtune.filters.demosaic.ari import Ari
+from pixtune.filters.demosaic.base import COLOUR_FEATURES
 from pixtune.filters.demosaic.conditional import ConditionalMean
 from pixtune.filters.demosaic.cs import Cs
 from pixtune.filters.demosaic.ecc import Ecc
@@ -22,10 +23,7 @@ class Demosaic(Blend):
     def features(self) -> tuple[str, ...]:
         layers = range(sum(not member.parameters for member in self.members))
         return (
-            "roughness",
-            "saturation",
-            "correlation:colour=R",
-            "correlation:colour=B",
+            *COLOUR_FEATURES,
             *(f"colour-roughness:first={layer}" for layer in layers),
             *(f"disagreement:second={layer}" for layer in layers[1:]),
         )

@@ -14,8 +14,8 @@ from pixtune.core.lanes import LANES, aligned_zeros, load, splat, store
 from pixtune.core.types import Array, Maps, Planes
 from pixtune.filters.demosaic.base import WHITE, Demosaicer
 from pixtune.filters.demosaic.contours import link_weights, neighbour_steps
+from pixtune.filters.demosaic.residual import bilinear
 from pixtune.filters.demosaic.sheet import Sheet, choose
-from pixtune.filters.demosaic.stencils import LINEAR, neighbour_mean, separable
 
 _LUMINANCE_THRESHOLD = WHITE / 4
 _CHROMINANCE_THRESHOLD = 1.8 * _LUMINANCE_THRESHOLD
@@ -80,12 +80,6 @@ def _sweep(image: Array, steps: Array, pull: Array, samples: Array, wanted: Arra
                     store(image, channel * length + at, old + chosen * (new - old))
 
 
-def _bilinear(sheet: Sheet) -> Array:
-    red, blue = separable(sheet.samples * sheet.red_and_blue, sheet.axes, LINEAR)
-    between = sum(neighbour_mean(sheet.samples, step) for step in sheet.axes) / np.float32(2)
-    return np.stack([red, choose(sheet.green, sheet.samples, between), blue])
-
-
 @dataclass(frozen=True)
 class Cs(Demosaicer):
     """The colour image that agrees with the mosaic and varies least along its contours."""
@@ -100,7 +94,7 @@ class Cs(Demosaicer):
     def run(self, frame: Frame, maps: Maps) -> Planes:
         sheet = Sheet.of(frame, self.reach(frame.context))
         steps, squares = neighbour_steps(sheet), link_weights(sheet) ** 2
-        image, wanted = OPPONENT @ _bilinear(sheet), sheet.samples.copy()
+        image, wanted = OPPONENT @ bilinear(sheet, sheet.samples), sheet.samples.copy()
         energy = sum(
             square * (image - np.roll(image, -step, 1)) ** 2 for step, square in zip(steps, squares, strict=True)
         )

@@ -12,6 +12,13 @@ from pixtune.filters.demosaic.sheet import Sheet, choose
 from pixtune.filters.demosaic.stencils import LINEAR, Taps, along, box, difference, neighbour_mean, separable
 
 
+def bilinear(sheet: Sheet, values: Array) -> Array:
+    """Red, green and blue, each interpolated from the values at its own sites."""
+    red, green, blue = values * sheet.sites
+    green += sum(neighbour_mean(green, step) for step in sheet.axes) / np.float32(2)
+    return np.stack([separable(red, sheet.axes, LINEAR), green, separable(blue, sheet.axes, LINEAR)])
+
+
 def line_estimates(sheet: Sheet, step: int) -> tuple[Array, Array]:
     """Green, and the other colour of each row or column, interpolated linearly along it."""
     between = neighbour_mean(sheet.samples, step)

@@ -31,23 +31,29 @@ def _correlate(planes: Array, offsets: Array, weights: Array) -> Array:
     skip = -np.int64(spare.ctypes.data) % 64 // 4
     out, length = spare[skip : skip + planes.size], planes.shape[1]
     before, after = -offsets.min(), length - RUN - offsets.max()
-    wrapped = offsets.copy()
+    shifts, shares = offsets.copy(), weights.copy()
     for start in range(0, length, RUN):
-        if start < before + RUN or start > after:
-            for tap in range(len(offsets)):
-                wrapped[tap] = min((start + offsets[tap]) % length, length - RUN) - start
+        wraps = start < before + RUN or start > after
+        for tap in range(len(offsets) if wraps else 0):
+            at = (start + offsets[tap]) % length
+            # A tap that would read across the plane's end is left to the scalar loop below.
+            shifts[tap], shares[tap] = (at - start, weights[tap]) if at <= length - RUN else (0, np.float32(0))
         for first in range(start, planes.size, length):
             a = b = c = d = splat(0.0)
             for tap in range(len(offsets)):
-                at, weight = first + wrapped[tap], spread(weights, tap)
-                a += weight * load(planes, at)
-                b += weight * load(planes, at + LANES)
-                c += weight * load(planes, at + 2 * LANES)
-                d += weight * load(planes, at + 3 * LANES)
+                at, share = first + shifts[tap], spread(shares, tap)
+                a += share * load(planes, at)
+                b += share * load(planes, at + LANES)
+                c += share * load(planes, at + 2 * LANES)
+                d += share * load(planes, at + 3 * LANES)
             store(out, first, a)
             store(out, first + LANES, b)
             store(out, first + 2 * LANES, c)
             store(out, first + 3 * LANES, d)
+            for tap in range(len(offsets) if wraps else 0):
+                at = (start + offsets[tap]) % length - length
+                for lane in range(0 if shares[tap] else RUN):
+                    out[first + lane] += weights[tap] * planes[first // length, at + lane]
     return out
 
 
