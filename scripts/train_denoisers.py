@@ -13,53 +13,51 @@ from pixtune.filters.touch_up_filter import TouchUp
 from pixtune.restore.shipped import MODELS
 
 SIGMAS = (4, 7, 10, 15, 20, 25, 35, 50, 75)
-SIDE = 224
+SIDE = 192
+RUNS = 240
 NOISY = ("variance:5", "variance:15", "detail:1.5:window=7", "noise-level")
+BANDS = ((0, 0), (0, 1), (0, 3), (-1, 0.8), (-1, 2))
 
 
 def recipe(method, colour):
-    """Each stage's filter, its features (None for the filter's own), and its budget of runs."""
-    tint = ("colour-detail:2:window=7",) if colour else ()
-    if method == "nlm":
-        return [(Nlm(step=2), (*Nlm().features, *tint), 400)]
-    if method == "epll":
-        return [
-            (Epll(step=3.6 if colour else 2.3, breadth=20 if colour else 40, scales=3), (*NOISY, "coherence:1"), 200)
-        ]
-    if method == "fast":
-        return [
-            (
-                Epll(betas=(1,), step=3.6 if colour else 2.8, breadth=16, scales=3, learn=("gain", "coarse", "grain")),
-                NOISY,
-                600,
-            )
-        ]
+    """Each stage's filter and its features."""
     seen = [name for name in Groups().features if colour or not name.startswith("colour")]
+    if method == "nlm":
+        return [(Nlm(step=2), (*Nlm().features, *(["colour-detail:2:window=7"] if colour else [])))]
+    if method == "fast":
+        step = 3.6 if colour else 2.8
+        return [(Epll(betas=(1,), step=step, breadth=16, scales=3, learn=("gain", "coarse", "grain")), NOISY)]
+    if method == "epll":
+        step, breadth = (3.6, 20) if colour else (2.3, 64)
+        epll = Epll(betas=(1.25, 4, 8, 16, 32), step=step, breadth=breadth, scales=3)
+        return [(epll, NOISY), (TouchUp(BANDS, colour), seen)]
+    guide = Epll(betas=(1.1, 3.5), step=3.6 if colour else 2.8, scales=3, learn=("fidelity", "gain", "coarse", "grain"))
     moved = (*seen, "change:7:against=-2")
-    bands = ((0, 0), (0, 1), (0, 3), (1, 0), (1, 3), (2, 0), (3, 0), (-1, 0.8), (-1, 2))
     return [
-        (Epll(betas=(1, 3.5), step=3.6, scales=3, learn=("fidelity", "gain", "coarse", "grain")), NOISY, 400),
-        (Groups(side=6, count=32, step=5, joint=not colour), seen, 400),
-        (Groups(side=5, count=64 if colour else 32, step=4, residual=0.55), moved, 400),
-        (Groups(side=8, count=32, step=6, window=47, joint=not colour, residual=0.35), moved, 400),
-        (TouchUp(bands, colour), (*seen, "change:5:against=1"), None),
+        (guide, NOISY),
+        (Groups(side=6, count=32, step=5, joint=not colour), seen),
+        (Groups(side=5, count=64 if colour else 32, step=4, residual=0.55), moved),
+        (Groups(side=8, count=32, step=6, window=31 if colour else 47, joint=not colour, residual=0.35), moved),
+        (TouchUp((*BANDS, (1, 0), (1, 3), (2, 0), (3, 0)), colour), (*seen, "change:5:against=1")),
     ]
 
 
-def crops(images):
-    """Two of each image, so that it is seen at two levels of noise."""
-    rng = np.random.default_rng(0)
-    corners = [(image, *rng.integers(np.subtract(image.shape[:2], SIDE))) for image in images * 2]
-    return [image[top : top + SIDE, left : left + SIDE] for image, top, left in corners]
+def busy_crop(image, rng):
+    """The most detailed of four. Each crop counts as an image, and under PSNR a blank one would outweigh the rest."""
+    corners = rng.integers(np.subtract(image.shape[:2], SIDE), size=(4, 2))
+    crops = [image[top : top + SIDE, left : left + SIDE] for top, left in corners]
+    return max(crops, key=lambda crop: np.abs(np.diff(crop.astype(int), axis=0)).mean())
 
 
 def stages(method, colour, images):
-    """The model after each of its stages."""
-    images = crops(images if colour else [grey(image) for image in images])
-    chains = [f"noise:{sigma}" for sigma in np.resize(SIGMAS, len(images))]
+    """The model after each of its stages. Each image is seen at two levels of noise."""
+    rng = np.random.default_rng(0)
+    crops = [busy_crop(image if colour else grey(image), rng) for image in images * 2]
+    chains = [f"noise:{sigma}" for sigma in np.resize(SIGMAS, len(crops))]
     model = None
-    for filter, features, runs in recipe(method, colour):
-        model = pixtune.train(filter, images, degrade=chains, features=features, runs=runs, after=model, holdout=0.1)
+    for filter, features in recipe(method, colour):
+        budget = {} if isinstance(filter, TouchUp) else {"runs": RUNS, "global_runs": 8 * len(filter.parameters)}
+        model = pixtune.train(filter, crops, degrade=chains, features=features, after=model, holdout=0.1, **budget)
         yield model
 
 

@@ -27,9 +27,9 @@ Parameter = Literal["fidelity", "gradient", "gain", "coarse", "grain"]
 _PARAMETERS: dict[str, tuple[Range, float]] = {
     "fidelity": (Range(0.2, 3, log=True), 1.0),  # λ·σ²
     "gradient": (Range(0.003, 3, log=True), 0.02),  # α·σ²
-    "gain": (Range(0.3, 4, log=True), 1.0),  # on the noise variance that the Wiener filter assumes
-    "coarse": (Range(0, 1.6), 0.8),  # how far the low frequencies follow the half-size estimate
-    "grain": (Range(0.003, 3, log=True), 0.3),  # a factor on λ in the last pass, which leaves some of the input in
+    "gain": (Range(0.3, 4, log=True), 0.9),  # on the noise variance that the Wiener filter assumes
+    "coarse": (Range(0, 1.6), 0.7),  # how far the low frequencies follow the half-size estimate
+    "grain": (Range(0.003, 3, log=True), 0.03),  # a factor on λ in the last pass, which leaves some of the input in
 }
 
 

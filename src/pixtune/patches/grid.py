@@ -38,7 +38,7 @@ def _slant(period: int, side: int) -> int:
 
 
 def patch_lattice(frame: Frame, step: float, side: int, seed: int, within: Window | None = None) -> tuple[Array, Array]:
-    """Rows and columns, one pair a patch, of patches that cover the frame (or a window) with one for every step² pixels.
+    """Rows and columns of patches that cover the frame, or a window of it, with one for every step² pixels.
 
     The lattice is slanted to be nearly hexagonal, which scores as well as a jittered square grid with 40% more
     patches. It is keyed to the whole image, so that tiles agree; each seed moves and mirrors it. Patches lie
