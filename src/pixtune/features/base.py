@@ -12,6 +12,9 @@ from pixtune.core.types import Map
 
 WindowSide = Annotated[int, Meta(ge=1, le=63)]
 
+WHOLE_IMAGE = 1 << 20
+"""The reach of a feature that cannot be computed in tiles."""
+
 
 @dataclass(frozen=True)
 class Feature(Part, ABC):

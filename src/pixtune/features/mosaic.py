@@ -10,7 +10,7 @@ from pixtune.core.boxes import box_mean, smooth
 from pixtune.core.frame import Frame
 from pixtune.core.types import Map, Planes
 from pixtune.features.base import Feature, WindowSide
-from pixtune.features.candidates import _OfCandidates
+from pixtune.features.candidates import OfCandidates
 from pixtune.features.table import FEATURES
 
 _BINOMIAL = np.array([0.25, 0.5, 0.25])
@@ -38,13 +38,13 @@ class MosaicStatistic(Feature):
 
 
 @dataclass(frozen=True)
-class _OfCandidate(_OfCandidates):
+class _OfCandidate(OfCandidates):
     @property
     def reach(self) -> int:
         return self.window // 2 + 1
 
     def _colours(self, frame: Frame) -> Planes:
-        return np.broadcast_to(self._candidate(frame, self.first), (3, *frame.shape))
+        return np.broadcast_to(self.candidate(frame, self.first), (3, *frame.shape))
 
     def _detail(self, frame: Frame) -> Planes:
         def high_pass() -> Planes:

@@ -5,6 +5,7 @@ from abc import abstractmethod
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
+from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 import msgspec
@@ -134,6 +135,13 @@ class Blend(Mixer):
         pairs = [(at, (at + 1) % fixed) for at in range(fixed if fixed > 2 else fixed - 1)]
         general = [name for name in self._host.features if not name.startswith("disagreement")]
         return (*general, *(f"disagreement:first={first}:second={second}" for first, second in pairs))
+
+    def save_files(self, folder: Path) -> None:
+        for member in self.members:
+            member.save_files(folder)
+
+    def with_files(self, folder: Path) -> Self:
+        return replace(self, members=tuple(member.with_files(folder) for member in self.members))
 
     def measure(self, sample: Array, known: Known) -> Context:
         return self._host.measure(sample, known)

@@ -19,6 +19,24 @@ def known_white(reference: Array) -> float | None:
     return float(2 ** largest.bit_length() - 1)
 
 
+def check_size(name: str, image: Array, least: int) -> None:
+    if min(image.shape[1:]) < least:
+        raise PixtuneError(f"{name} needs {least}×{least} pixels or more, not {image.shape[1]}×{image.shape[2]}")
+
+
+def spread_blocks(coarse: Array, size: int, shape: tuple[int, ...]) -> Array:
+    """The adjoint of `block_means`."""
+    fine = np.zeros(shape, np.float32)
+    blocks = (coarse / size**2).repeat(size, -2).repeat(size, -1)
+    fine[..., : blocks.shape[-2], : blocks.shape[-1]] = blocks
+    return fine
+
+
+def viewing_block(shape: tuple[int, ...]) -> int:
+    """The side of the blocks that Wang's rule averages, as a viewer's eye would: round(shorter side / 256)."""
+    return max(int(min(shape[-2:]) / 256 + 0.5), 1)
+
+
 class Metric(ABC):
     """Scores (channels, height, width) floats in the user's units."""
 
@@ -30,13 +48,17 @@ class Metric(ABC):
     """The score does not depend on where the pixels are."""
 
     least_side = 16
-    """The side of the smallest image worth scoring."""
+    """The side of the smallest image or tile worth scoring."""
 
     crop = 96
     """The side of a training crop on which the metric means what it does on a whole image."""
 
     @abstractmethod
     def score(self, reference: Array, image: Array, data_range: float) -> float: ...
+
+    def for_training(self, reference: Array, data_range: float, shape: tuple[int, ...]) -> "Metric":
+        """The metric for crops of images of this shape. `reference` is a piece of one."""
+        return self
 
     def pooled(self, crops: Sequence[tuple[Array, Array]], data_range: float) -> float:
         """One image's score, judged from (reference, image) crops of it."""

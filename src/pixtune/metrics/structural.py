@@ -9,12 +9,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pixtune.core.arrays import ChannelAxis, Layout
+from pixtune.core.arrays import ChannelAxis, Layout, as_image
 from pixtune.core.boxes import block_means, correlate_inside, gaussian_taps
-from pixtune.core.errors import PixtuneError
 from pixtune.core.jit import summing_kernel
 from pixtune.core.types import Array, Map
-from pixtune.metrics.base import Metric
+from pixtune.metrics.base import Metric, check_size, spread_blocks, viewing_block
 
 _TAPS = gaussian_taps(1.5, 5)
 _LUMINANCE_FLOOR, _CONTRAST_FLOOR = np.float32(2 * 0.01**2), np.float32(2 * 0.03**2)
@@ -64,19 +63,6 @@ def _mean_similarity(reference: Array, image: Array, white: float, lit: bool, gr
     return summed / windows
 
 
-def _check_size(name: str, image: Array, least: int) -> None:
-    if min(image.shape[1:]) < least:
-        raise PixtuneError(f"{name} needs {least}×{least} pixels or more, not {image.shape[1]}×{image.shape[2]}")
-
-
-def _spread_blocks(coarse: Array, size: int, shape: tuple[int, ...]) -> Array:
-    """The adjoint of `block_means`."""
-    fine = np.zeros(shape, np.float32)
-    blocks = (coarse / size**2).repeat(size, -2).repeat(size, -1)
-    fine[..., : blocks.shape[-2], : blocks.shape[-1]] = blocks
-    return fine
-
-
 @dataclass(frozen=True)
 class Ssim(Metric):
     """SSIM after averaging `block` × `block` squares."""
@@ -86,7 +72,7 @@ class Ssim(Metric):
     has_gradient = True
 
     def _shrunk(self, reference: Array, image: Array) -> tuple[Array, Array]:
-        _check_size("SSIM", image, len(_TAPS) * self.block)
+        check_size("SSIM", image, len(_TAPS) * self.block)
         if self.block == 1:
             return reference, image
         return block_means(reference, self.block), block_means(image, self.block)
@@ -100,7 +86,7 @@ class Ssim(Metric):
         gradient = np.zeros(others.shape, np.float32)
         for truth, other, slope in zip(truths, others, gradient, strict=True):
             _mean_similarity(truth, other, data_range, True, slope)
-        return _spread_blocks(gradient / len(image), self.block, image.shape)
+        return spread_blocks(gradient / len(image), self.block, image.shape)
 
 
 class MsSsim(Metric):
@@ -121,11 +107,11 @@ class MsSsim(Metric):
             reference, image = block_means(reference, 2), block_means(image, 2)
         gradient = slopes.pop()
         for finer in reversed(slopes):
-            gradient = finer + _spread_blocks(gradient, 2, finer.shape)
+            gradient = finer + spread_blocks(gradient, 2, finer.shape)
         return product, gradient
 
     def _channels(self, reference: Array, image: Array, white: float, with_gradient: bool) -> list[tuple[float, Array]]:
-        _check_size("MS-SSIM", image, len(_TAPS) << len(_SCALE_WEIGHTS) - 1)
+        check_size("MS-SSIM", image, len(_TAPS) << len(_SCALE_WEIGHTS) - 1)
         return [
             self._channel(truth, other, white, with_gradient) for truth, other in zip(reference, image, strict=True)
         ]
@@ -151,12 +137,8 @@ def ssim(
     `downsample` first averages blocks of round(shorter side / 256) pixels, as Wang's program does.
     See `psnr` for `data_range`.
     """
-    shorter = (
-        min(Layout.of(np.shape(reference), channel_axis).to_planar(np.asarray(reference)).shape[-2:])
-        if downsample
-        else 0
-    )
-    return Ssim(max(int(shorter / 256 + 0.5), 1)).compare(reference, image, data_range, channel_axis)
+    planar = Layout.of(np.shape(reference), channel_axis).to_planar(as_image(reference))
+    return Ssim(viewing_block(planar.shape) if downsample else 1).compare(reference, image, data_range, channel_axis)
 
 
 def ms_ssim(

@@ -5,7 +5,7 @@ import os
 from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 import msgspec
 import numpy as np
@@ -13,13 +13,12 @@ from msgspec import Meta, Struct
 
 from pixtune.core.errors import PixtuneError
 from pixtune.core.ranges import Range
-from pixtune.features.table import FEATURES
-from pixtune.filters.base import Filter
-from pixtune.filters.table import FILTERS
+from pixtune.filters.blending import Named
 from pixtune.io.atomic import replacing
 from pixtune.model.quadratic import Quadratic, Scaling, term_count
 from pixtune.model.record import Training
 from pixtune.model.stage import Stage
+from pixtune.model.supplied import Supplied
 
 VERSION = 1
 MAX_BYTES = 16 << 20
@@ -29,12 +28,7 @@ MAX_FEATURES = 64
 _Number = Annotated[float, Meta(ge=-1e30, le=1e30)]
 
 
-class _Named(Struct, forbid_unknown_fields=True):
-    name: str
-    settings: dict[str, Any]
-
-
-class _Feature(_Named):
+class _Feature(Named):
     low: _Number
     high: _Number
     mean: _Number
@@ -47,7 +41,7 @@ class _Parameter(Struct, forbid_unknown_fields=True):
 
 
 class _Stage(Struct, forbid_unknown_fields=True):
-    filter: _Named
+    filter: Named
     features: Annotated[list[_Feature], Meta(max_length=MAX_FEATURES)]
     parameters: dict[str, _Parameter]
     training: Training | None = None
@@ -65,7 +59,7 @@ class _File(_Header, forbid_unknown_fields=True):
 def _to_entry(stage: Stage) -> _Stage:
     rule = stage.rule
     return _Stage(
-        _Named(stage.filter.name, stage.filter.settings()),
+        Named(stage.filter.name, stage.filter.settings()),
         [
             _Feature(feature.name, feature.settings(), **asdict(scaling))
             for feature, scaling in zip(rule.features, rule.scalings, strict=True)
@@ -78,11 +72,8 @@ def _to_entry(stage: Stage) -> _Stage:
     )
 
 
-def _from_entry(entry: _Stage, given: Filter | None) -> Stage:
-    if given is not None and given.name == entry.filter.name:
-        filter = given
-    else:
-        filter = FILTERS[entry.filter.name].from_settings(entry.filter.settings)
+def _from_entry(entry: _Stage, supplied: Supplied, folder: Path) -> Stage:
+    filter = supplied.filter(entry.filter.name, entry.filter.settings).with_files(folder)
     if entry.parameters.keys() != filter.parameters.keys():
         raise PixtuneError(f"`parameters` must be {list(filter.parameters)}, not {list(entry.parameters)}")
     parameters = {name: entry.parameters[name] for name in filter.parameters}
@@ -93,8 +84,13 @@ def _from_entry(entry: _Stage, given: Filter | None) -> Stage:
             raise PixtuneError(f"`coefficients` of {name} has {len(parameter.coefficients)} numbers, not {terms}")
         if parameter.range.low < allowed.low or parameter.range.high > allowed.high:
             raise PixtuneError(f"`range` of {name} must lie within {allowed.low:g} to {allowed.high:g}")
+        if allowed.integer and (not parameter.range.integer or parameter.range.step != allowed.step):
+            raise PixtuneError(f"`range` of {name} must keep to whole numbers, {allowed.step} apart")
+    for feature in entry.features:
+        if feature.low > feature.high:
+            raise PixtuneError(f"`low` of the feature {feature.name} is above its `high`")
     rule = Quadratic(
-        tuple(FEATURES[feature.name].from_settings(feature.settings) for feature in entry.features),
+        tuple(supplied.feature(feature.name, feature.settings) for feature in entry.features),
         tuple(Scaling(feature.low, feature.high, feature.mean, feature.deviation) for feature in entry.features),
         np.reshape([parameter.coefficients for parameter in parameters.values()], (-1, terms)),
     )
@@ -104,17 +100,21 @@ def _from_entry(entry: _Stage, given: Filter | None) -> Stage:
 def write_stages(stages: Sequence[Stage], path: str | os.PathLike[str]) -> None:
     text = msgspec.json.encode(_File("pixtune-model", VERSION, [_to_entry(stage) for stage in stages]))
     with replacing(path) as partial:
+        for stage in stages:
+            stage.filter.save_files(Path(path).parent)
         partial.write_bytes(msgspec.json.format(text, indent=1) + b"\n")
 
 
-def read_stages(path: str | os.PathLike[str], given: Filter | None) -> tuple[Stage, ...]:
+def read_stages(path: str | os.PathLike[str], supplied: Supplied) -> tuple[Stage, ...]:
     try:
         if Path(path).stat().st_size > MAX_BYTES:
             raise PixtuneError(f"a model file may not exceed {MAX_BYTES >> 20} MB")
         content = json.loads(Path(path).read_bytes())
         if (version := msgspec.convert(content, _Header).version) > VERSION:
             raise PixtuneError(f"format version {version} is newer than this pixtune reads ({VERSION}); upgrade it")
-        return tuple(_from_entry(entry, given) for entry in msgspec.convert(content, _File).stages)
+        return tuple(
+            _from_entry(entry, supplied, Path(path).parent) for entry in msgspec.convert(content, _File).stages
+        )
     except OSError as error:
         raise PixtuneError(f"{path}: {error.strerror}") from None
     except (json.JSONDecodeError, UnicodeDecodeError, RecursionError) as error:

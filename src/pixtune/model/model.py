@@ -3,14 +3,16 @@
 import math
 import os
 from dataclasses import dataclass
+from typing import Any
 
 from pixtune.core.context import Context, Known
 from pixtune.core.frame import Frame
 from pixtune.core.types import Array, Map, Maps, Planes
-from pixtune.filters.base import Filter
+from pixtune.features.base import WHOLE_IMAGE
 from pixtune.model.file import read_stages, write_stages
 from pixtune.model.record import Training
 from pixtune.model.stage import Stage
+from pixtune.model.supplied import Supplied
 from pixtune.tiling.restorer import Restorer
 
 
@@ -33,7 +35,7 @@ class Model(Restorer):
         return self.stages[0].filter.measure(sample, known)
 
     def reach(self, context: Context) -> int | None:
-        if any(stage.filter.tile_size(context) is None for stage in self.stages):
+        if any(stage.filter.tile_size(context) is None or stage.rule.reach >= WHOLE_IMAGE for stage in self.stages):
             return None
         return sum(stage.reach(context) for stage in self.stages)
 
@@ -58,6 +60,14 @@ class Model(Restorer):
         return frame.images[-1], maps
 
 
-def load(path: str | os.PathLike[str], filter: Filter | None = None) -> Model:
-    """Read a model file. It never imports or runs code: if the model tunes your own filter, pass that again."""
-    return Model(read_stages(path, filter))
+def load(path: str | os.PathLike[str], filter: Any = None, *, features: Any = None) -> Model:
+    """Read a model file. It never imports or runs code, so pass again whatever of yours the model uses.
+
+    Parameters
+    ----------
+    filter
+        The function, command or filter that was trained, or a list if the model has several.
+    features
+        Your own feature functions or classes.
+    """
+    return Model(read_stages(path, Supplied(filter, features)))

@@ -7,7 +7,7 @@ from pixtune.core.errors import PixtuneError
 from pixtune.core.types import Array
 from pixtune.training.black_box import cma_es, nelder_mead
 from pixtune.training.exact import has_slopes, lbfgs
-from pixtune.training.perturbation import local_perturbation
+from pixtune.training.perturbation import exact_descent, local_perturbation
 from pixtune.training.problem import Problem, Trace
 
 
@@ -24,6 +24,7 @@ OPTIMIZERS = {
     optimizer.name: optimizer
     for optimizer in (
         Optimizer("l-bfgs", lbfgs, 80, 4),
+        Optimizer("adam", exact_descent, 160),
         Optimizer("perturbation", local_perturbation, 300),
         Optimizer("nelder-mead", nelder_mead, 2000),
         Optimizer("cma-es", cma_es, 1500),

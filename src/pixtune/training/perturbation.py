@@ -6,6 +6,8 @@ down at random, and credited with the change in score around it.
 
 import math
 from collections import defaultdict
+from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -13,6 +15,7 @@ from pixtune.core.boxes import correlate_inside
 from pixtune.core.types import Array
 from pixtune.metrics.squared_error import mean_squared_error
 from pixtune.tiling.threads import run_all
+from pixtune.training.exact import _score_and_slope
 from pixtune.training.examples import Example
 from pixtune.training.problem import Problem, Trace
 
@@ -45,15 +48,14 @@ def _slope(problem: Problem, crop: Example, weights: Array, seed: int, errors: l
     return problem.basis.pull_back(problem.basis.standardised(crop), signs * nearby), error
 
 
-def local_perturbation(problem: Problem, weights: Array, runs: int, trace: Trace) -> Array:
-    """Adam, with one second moment a parameter and a step that falls to zero."""
+def _adam(slope_of: Any, first_step: float, problem: Problem, weights: Array, runs: int, trace: Trace) -> Array:
     steps = max(runs // 2, 1)
     weights = weights.copy()
     momentum, size = np.zeros_like(weights), np.zeros((len(weights), 1))
     errors: dict[int, list[float]] = defaultdict(list)
 
     def measure(job: tuple[Example, int]) -> tuple[Array, float]:
-        return _slope(problem, job[0], weights, job[1], errors[job[0].image])
+        return slope_of(problem, job[0], weights, job[1], errors[job[0].image])
 
     for step in range(1, steps + 1):
         crops = problem.batch()
@@ -65,7 +67,13 @@ def local_perturbation(problem: Problem, weights: Array, runs: int, trace: Trace
         momentum += (1 - _MOMENTUM) * (slope - momentum)
         size += (1 - _MEMORY) * (np.mean(np.square(slope), axis=1, keepdims=True) - size)
         direction = momentum / (1 - _MOMENTUM**step) / (np.sqrt(size / (1 - _MEMORY**step)) + 1e-30)
-        weights += _FIRST_STEP * (4 if weights.shape[1] == 1 else 1) * (1 - (step - 1) / steps) * direction
+        weights += first_step * (4 if weights.shape[1] == 1 else 1) * (1 - (step - 1) / steps) * direction
         if step % max(math.ceil(steps / _CURVE_POINTS), 10) == 0 or step == steps:
             trace.record(2 * step, weights, problem.score(weights))
     return weights
+
+
+local_perturbation = partial(_adam, _slope, _FIRST_STEP)
+exact_descent = partial(
+    _adam, lambda problem, crop, weights, *_: (_score_and_slope(problem, [crop], weights)[1], 0.0), 0.08
+)
