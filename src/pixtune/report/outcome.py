@@ -1,19 +1,19 @@
 """What a model does to an excerpt, stage by stage."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
+from scipy.special import logit
 
-from pixtune.core.arrays import finish
 from pixtune.core.context import Known
 from pixtune.core.frame import Frame, cut
 from pixtune.core.types import Array, Maps, Planes, Window
 from pixtune.filters.running import prepared, run_filter
 from pixtune.model.model import Model
+from pixtune.model.quadratic import Quadratic
 from pixtune.model.stage import Stage
 from pixtune.report.excerpt import Excerpt
 from pixtune.tiling.measuring import context_of, default_type
-from pixtune.tiling.restorer import to_working
 from pixtune.tiling.tiles import Tile
 
 _SAMPLED_PIXELS = 20_000
@@ -38,29 +38,44 @@ class Outcome:
     stages: list[StageOutcome]
 
 
+@dataclass(frozen=True, eq=False)
+class _Watched(Stage):
+    """A stage that keeps the prepared frame and the maps of its latest run: at full size, if there are several."""
+
+    latest: list[tuple[Frame, Maps]] = field(default_factory=list)
+
+    def run(self, frame: Frame, workers: int | None) -> tuple[Planes, Maps]:
+        frame = prepared(self.filter, frame, workers)
+        maps = self.maps(frame, workers)
+        self.latest[:] = [(frame, maps)]
+        return run_filter(self.filter, frame, maps, workers), maps
+
+
 def run_model(model: Model, excerpt: Excerpt, known: Known, workers: int | None) -> Outcome:
     """Restore the excerpt alone, as `apply` would within the whole image."""
     planar, gaps = excerpt.planar, np.isnan(excerpt.pixels.sum(axis=0))
     context = context_of(model, planar, known)
     reach, size = model.reach(context), planar.shape[-2:]
     tile = _with_halo(excerpt.window, max(size) if reach is None else reach, size, model.align(context))
-    block = planar[excerpt.plane][:, *tile.outer]
-    frame = Frame((to_working(block, context),), context.moved(tile.outer[0].start, tile.outer[1].start))
+    block, context = planar[excerpt.plane][:, *tile.outer], context.moved(tile.outer[0].start, tile.outer[1].start)
 
-    def shown(planes: Planes) -> Array:
-        values = context.units.decode(cut(planes, tile.inner), default_type(block))
-        return np.where(gaps, np.nan, finish(values, block[:, *tile.inner], values.dtype))
+    def visible(values: Array) -> Array:
+        return np.where(gaps, np.nan, cut(values, tile.inner))
 
-    stages = []
-    for stage in model.stages:
-        ready = prepared(stage.filter, frame, workers)
-        maps = stage.maps(ready, workers)
-        frame = frame.with_result(run_filter(stage.filter, ready, maps, workers))
-        visible = {name: np.where(gaps, np.nan, values[tile.inner]) for name, values in maps.items()}
-        stages.append(StageOutcome(stage, visible, _sampled_features(stage, ready, tile.inner, gaps)))
-    uniform = global_maps(stage, frame.shape)
-    global_result = shown(run_filter(stage.filter, ready, uniform, workers)) if uniform else None
-    return Outcome(shown(frame.images[-1]), global_result, stages)
+    def result_of(*stages: Stage) -> Array:
+        return visible(replace(model, stages=stages).restore_block(block, context, default_type(block), workers)[0])
+
+    def outcome_of(stage: _Watched) -> StageOutcome:
+        frame, maps = stage.latest[0]
+        features = _sampled_features(stage, frame, tile.inner, gaps)
+        return StageOutcome(stage, {name: visible(values) for name, values in maps.items()}, features)
+
+    *earlier, last = model.stages
+    uniform = global_rule(last) if last.rule.features else None
+    global_result = result_of(*earlier, replace(last, rule=uniform)) if uniform else None
+    watched = [_Watched(**vars(stage)) for stage in model.stages]
+    result = result_of(*watched)
+    return Outcome(result, global_result, [outcome_of(stage) for stage in watched])
 
 
 def _with_halo(window: Window, reach: int, shape: tuple[int, ...], align: int) -> Tile:
@@ -70,15 +85,15 @@ def _with_halo(window: Window, reach: int, shape: tuple[int, ...], align: int) -
     return Tile(window, (rows, columns))
 
 
-def global_maps(stage: Stage, shape: tuple[int, int]) -> Maps:
-    """The best global setting of a stage that went on to learn a per-pixel rule. Empty for any other stage."""
-    setting = stage.training.global_setting if stage.training and stage.rule.features else {}
+def global_rule(stage: Stage) -> Quadratic | None:
+    """The stage's one setting for all pixels; or, if it has more, the best that training found, if on record."""
+    if not stage.rule.features:
+        return stage.rule
+    setting = stage.training.global_setting if stage.training else {}
     if setting.keys() != stage.ranges.keys():
-        return {}
-    return {
-        name: np.full(shape, np.clip(setting[name], limits.low, limits.high), np.float32)
-        for name, limits in stage.ranges.items()
-    }
+        return None
+    fractions = [[limits.fraction(max(setting[name], limits.low))] for name, limits in stage.ranges.items()]
+    return Quadratic((), (), logit(np.clip(fractions, 1e-9, 1 - 1e-9)).reshape(-1, 1))
 
 
 def _sampled_features(stage: Stage, frame: Frame, window: Window, gaps: Array) -> Array:

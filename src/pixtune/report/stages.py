@@ -4,14 +4,13 @@ import inspect
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-import numpy as np
-
 from pixtune.core.parts import Part
 from pixtune.core.ranges import Range
+from pixtune.model.quadratic import to_maps
 from pixtune.model.stage import Stage
 from pixtune.report.blends import weight_groups, with_shares
 from pixtune.report.charts import learning_chart, response_chart
-from pixtune.report.outcome import StageOutcome, global_maps
+from pixtune.report.outcome import StageOutcome, global_rule
 from pixtune.report.pictures import Picture, blend_map, map_range, parameter_map
 from pixtune.report.responses import response
 
@@ -42,8 +41,8 @@ class StageSection:
 def stage_section(outcome: StageOutcome, step: int) -> StageSection:
     """Maps show every step-th pixel."""
     stage = outcome.stage
-    uniform = global_maps(stage, (1, 1)) if stage.rule.features else outcome.maps
-    setting = with_shares(stage.filter, uniform) if uniform else {}
+    uniform = global_rule(stage)
+    setting = with_shares(stage.filter, to_maps(uniform.coefficients, stage.ranges)) if uniform else {}
     varying = with_shares(stage.filter, outcome.maps) if stage.rule.features else {}
     maps = {name: values[::step, ::step] for name, values in varying.items()}
     shown = {name: map_range(values, stage.ranges[name]) for name, values in maps.items()}
@@ -51,7 +50,7 @@ def stage_section(outcome: StageOutcome, step: int) -> StageSection:
     return StageSection(
         stage,
         _about(stage.filter),
-        {name: float(np.fmax.reduce(values, axis=None)) for name, values in setting.items()},  # fmax skips gaps
+        {name: values.item() for name, values in setting.items()},
         [
             blend_map(f"{channel} blend".strip(), {member: maps[name] for member, name in group.items()})
             for channel, group in (weight_groups(stage.filter) if maps else {}).items()
