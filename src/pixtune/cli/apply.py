@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument
 
 from pixtune.cli.options import DataRange, Gain, Offset, Pattern, Psf, PsfOversampling, Sigma, batch_command
+from pixtune.cli.own_code import Features, Filters, ProgramFormat, Timeout, load_model
 
 if TYPE_CHECKING:
     from pixtune.cli.task import Task
@@ -22,15 +23,18 @@ def apply(
     offset: Offset = None,
     pattern: Pattern = None,
     data_range: DataRange = None,
+    filter: Filters = None,
+    feature: Features = None,
+    timeout: Timeout = 60,
+    program_format: ProgramFormat = "png",
 ) -> "Task":
     """Restore images with a trained model."""
     from pixtune.cli.demosaic_task import DemosaicTask
     from pixtune.cli.task import Task
     from pixtune.core.context import Known
-    from pixtune.model.model import load
     from pixtune.optics.psf import load_psf
 
-    loaded = load(model)
+    loaded = load_model(model, filter, feature, timeout, program_format)
     name = f"apply, model {model.name} (SHA-256 {hashlib.sha256(model.read_bytes()).hexdigest()[:12]})"
     known = Known(sigma, data_range, psf and load_psf(psf, psf_oversampling), pattern, gain, offset)
     return (Task if loaded.output_channels(1) == 1 else DemosaicTask)(loaded, name, known)

@@ -13,6 +13,7 @@ from pixtune.model.file import read_stages, write_stages
 from pixtune.model.record import Training
 from pixtune.model.stage import Stage
 from pixtune.model.supplied import Supplied
+from pixtune.noise.pyramid import pyramid_align, pyramid_reach, pyramid_restore
 from pixtune.tiling.restorer import Restorer
 
 
@@ -31,16 +32,22 @@ class Model(Restorer):
         """Write the model as JSON, whole or not at all."""
         write_stages(self.stages, path)
 
+    @property
+    def _needs_white_noise(self) -> bool:
+        return all(stage.training is None or stage.training.white_noise for stage in self.stages)
+
     def measure(self, sample: Array, known: Known) -> Context:
         return self.stages[0].filter.measure(sample, known)
 
     def reach(self, context: Context) -> int | None:
         if any(stage.filter.tile_size(context) is None or stage.rule.reach >= WHOLE_IMAGE for stage in self.stages):
             return None
-        return sum(stage.reach(context) for stage in self.stages)
+        reach = sum(stage.reach(context) for stage in self.stages)
+        return pyramid_reach(reach, context) if self._needs_white_noise else reach
 
     def align(self, context: Context) -> int:
-        return math.lcm(*(stage.filter.align for stage in self.stages))
+        align = math.lcm(*(stage.filter.align for stage in self.stages))
+        return pyramid_align(align, context) if self._needs_white_noise else align
 
     def output_channels(self, channels: int) -> int:
         return self.stages[-1].filter.output_channels(channels)
@@ -56,6 +63,11 @@ class Model(Restorer):
         return frame, maps
 
     def restore(self, planes: Planes, context: Context, workers: int | None) -> tuple[Planes, Maps]:
+        if self._needs_white_noise:
+            return pyramid_restore(self._restore_one_scale, planes, context, workers)
+        return self._restore_one_scale(planes, context, workers)
+
+    def _restore_one_scale(self, planes: Planes, context: Context, workers: int | None) -> tuple[Planes, Maps]:
         frame, maps = self.run_stages(Frame((planes,), context), workers)
         return frame.images[-1], maps
 

@@ -5,6 +5,10 @@ from typing import Literal
 from msgspec import Struct
 
 
+def format_score(score: float, metric: str) -> str:
+    return f"{score:.2f}" if metric == "psnr" else f"{score:#.4g}"
+
+
 class Scores(Struct, frozen=True, forbid_unknown_fields=True):
     """Means over the held-out data. None where there is no such score, or it is not finite."""
 
@@ -30,6 +34,9 @@ class Training(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
 
     interrupted: bool = False
 
+    white_noise: bool = True
+    """No training image had correlated noise. Such noise is then removed scale by scale."""
+
     def summary(self) -> str:
         """One line for people."""
         scores = {
@@ -37,6 +44,8 @@ class Training(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
             "best global": self.held_out.best_global,
             "adaptive": self.held_out.adaptive,
         }
-        digits = 2 if self.metric == "psnr" else 4
-        listed = ", ".join(f"{name} {score:.{digits}f}" for name, score in scores.items() if score is not None)
-        return f"held-out {self.metric}{' (an estimate)' if self.estimated else ''}: {listed}"
+        listed = ", ".join(
+            f"{name} {format_score(score, self.metric)}" for name, score in scores.items() if score is not None
+        )
+        note = " (an estimate)" if self.estimated else "" if self.higher_is_better else " (lower is better)"
+        return f"held-out {self.metric}{note}: {listed}"

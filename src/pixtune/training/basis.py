@@ -36,7 +36,7 @@ class Basis:
         standard = standardise(raw, scalings, raw.shape[1:]).astype(np.float64)
         first, second = np.triu_indices(len(standard))
         products = (standard[first] * standard[second])[1:]
-        spectrum, vectors = np.linalg.eigh(np.cov(products))
+        spectrum, vectors = np.linalg.eigh(np.atleast_2d(np.cov(products)))
         # Directions that the examples never vary in stay at zero, instead of drifting with the optimiser's noise.
         vectors = vectors[:, spectrum > 1e-9] / np.sqrt(np.maximum(spectrum[spectrum > 1e-9], _LEAST_EIGENVALUE))
         whitened = np.column_stack([-products.mean(axis=1) @ vectors, vectors.T])

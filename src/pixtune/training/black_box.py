@@ -5,19 +5,31 @@ from collections.abc import Callable
 import numpy as np
 
 from pixtune.core.types import Array
+from pixtune.model.quadratic import to_maps
 from pixtune.training.problem import Problem, Trace
 
 _CURVE_POINTS = 50
+_SCAN = (0.0, -0.9, 0.9, -2.4, 2.4)
+
+
+def _key(problem: Problem, weights: Array) -> bytes:
+    """The same for weights that give the same maps, as many global settings of whole numbers do."""
+    setting = weights if problem.basis.features else list(to_maps(weights, problem.filter.parameters).values())
+    return np.asarray(setting).tobytes()
 
 
 def _cost(problem: Problem, shape: tuple[int, ...], runs: int, trace: Trace) -> Callable[[Array], float]:
     """The function to minimise. It records the best weights so far at even intervals."""
     done, best = 0, (np.inf, np.zeros(shape))
+    tried: dict[bytes, float] = {}
 
     def cost(flat: Array) -> float:
         nonlocal done, best
         weights = flat.reshape(shape).copy()
-        value = -problem.sign * problem.score(weights)
+        key = _key(problem, weights)
+        if key not in tried:
+            tried[key] = -problem.sign * problem.score(weights)
+        value = tried[key]
         done += 1
         if value < best[0]:
             best = (value, weights)
@@ -29,20 +41,35 @@ def _cost(problem: Problem, shape: tuple[int, ...], runs: int, trace: Trace) -> 
     return cost
 
 
-def nelder_mead(problem: Problem, weights: Array, runs: int, trace: Trace) -> Array:
-    """The paper's optimiser, on fixed crops."""
+def _descend(cost: Callable[[Array], float], start: Array, size: float, runs: int) -> None:
     from scipy.optimize import minimize
 
-    start = weights.ravel()
-    simplex = np.vstack([start, start + (1.0 if weights.shape[1] == 1 else 0.3) * np.eye(len(start))])
+    simplex = np.vstack([start, start + size * np.eye(len(start))])
     options = {
         "maxfev": runs,
         "initial_simplex": simplex,
         "adaptive": len(start) > 4,
-        "xatol": 0.03,
+        "xatol": 0.05,
         "fatol": np.inf,
     }
-    minimize(_cost(problem, weights.shape, runs, trace), start, method="Nelder-Mead", options=options)
+    minimize(cost, start, method="Nelder-Mead", options=options)
+
+
+def nelder_mead(problem: Problem, weights: Array, runs: int, trace: Trace) -> Array:
+    """The paper's optimiser, on fixed crops."""
+    _descend(_cost(problem, weights.shape, runs, trace), weights.ravel(), 0.3, runs)
+    return trace.best
+
+
+def scan_and_descend(problem: Problem, weights: Array, runs: int, trace: Trace) -> Array:
+    """For one global setting. A parameter with no starting value is first tried across its whole range, where
+    Nelder–Mead alone would stall on a plateau."""
+    cost, start = _cost(problem, weights.shape, runs, trace), weights.ravel()
+    unset = np.eye(len(start))[[name not in problem.filter.start for name in problem.filter.parameters]]
+    scanned = unset[: runs // len(_SCAN)]
+    for axis in scanned:
+        start = min((start + logit * axis for logit in _SCAN), key=cost)
+    _descend(cost, start, 0.6, max(runs - len(_SCAN) * len(scanned), 1))
     return trace.best
 
 

@@ -11,14 +11,39 @@ import numpy as np
 from pixtune.core.types import Array, Planes
 from pixtune.filters.base import Filter
 from pixtune.metrics.base import Metric
+from pixtune.metrics.squared_error import mean_squared_error
 from pixtune.model.quadratic import logits, to_maps
 from pixtune.tiling.threads import run_all
 from pixtune.tiling.tiles import Tile, round_up
 from pixtune.training.basis import Basis
-from pixtune.training.examples import Example, random_window
+from pixtune.training.examples import Example
+from pixtune.training.pieces import random_window
 
-_BATCH_PIXELS = 12 * 96 * 96
+BATCH_PIXELS = 12 * 96 * 96
 _LEAST_CROPS = 4
+_LEAST_TRUSTED_ERROR = 0.05  # of the input's variance
+
+Compared = tuple[Array, Array]
+
+
+def estimated_psnr(error: float, least: float, data_range: float) -> float:
+    """An estimate of the error may be zero or less, so below `least` this goes on along its tangent."""
+    trusted = max(error, least)
+    return 10 * (math.log10(data_range**2 / trusted) + (1 - error / trusted) / math.log(10)) if trusted else math.inf
+
+
+def true_error(crops: Sequence[Example], pairs: Sequence[Compared]) -> float:
+    """The mean squared error of crops of one image, less what a noisy target adds."""
+    errors = [
+        mean_squared_error(*pair) - (float(crop.noise.excess[crop.frame.core].mean()) if crop.noise else 0)
+        for crop, pair in zip(crops, pairs, strict=True)
+    ]
+    return float(np.average(errors, weights=[target.size for target, _ in pairs]))
+
+
+def least_error(crop: Example) -> float:
+    """On a few crops, an estimate of the error cannot be told from zero below this."""
+    return _LEAST_TRUSTED_ERROR * crop.noise.input_variance if crop.noise else 0.0
 
 
 @dataclass(eq=False)
@@ -31,8 +56,12 @@ class Problem:
     basis: Basis
     rng: np.random.Generator
     workers: int | None
+
     fixed_batches: int = 2
     """How many batches the fixed crops make."""
+
+    whole: bool = False
+    """The fixed crops are the examples themselves, uncut."""
 
     _standardised: dict[Example, Array] = field(default_factory=dict, init=False)
 
@@ -44,9 +73,9 @@ class Problem:
     def batch(self, times: int = 1) -> list[Example]:
         """Fresh crops, spread evenly over the examples, each with enough halo to behave as in its image."""
         side = round_up(self.metric.crop, self.filter.align)
-        count = times * max(_BATCH_PIXELS // side**2, _LEAST_CROPS)
-        if all(max(example.frame.shape) <= side for example in self.examples):
-            count = min(count, len(self.examples))
+        count = times * max(BATCH_PIXELS // side**2, _LEAST_CROPS)
+        # Small examples are soon seen whole, and more crops of them would tell nothing new.
+        count = min(count, sum(math.ceil(example.pixels / side**2) for example in self.examples))
         crops = []
         for number in np.resize(self.rng.permutation(len(self.examples)), count):
             example = self.examples[number]
@@ -60,14 +89,16 @@ class Problem:
 
     @cached_property
     def fixed_crops(self) -> list[Example]:
-        context, align = self.examples[0].frame.context, self.filter.align
-        if not self.metric.pointwise or self.filter.reach(context):
+        if self.whole:
+            return list(self.examples)
+        if not self.metric.pointwise or self.filter.reach(self.examples[0].frame.context):
             return self.batch(self.fixed_batches)
         # Single pixels from all over tell far more than as many neighbours do.
-        side = round_up(math.isqrt(self.fixed_batches * _BATCH_PIXELS // len(self.examples)) + 1, align)
-        small = [math.prod(e.frame.shape) <= side**2 or min(e.frame.shape) < align for e in self.examples]
+        align = self.filter.align
+        side = round_up(math.isqrt(self.fixed_batches * BATCH_PIXELS // len(self.examples)) + 1, align)
         return [
-            e if whole else e.scattered(side, align, self.rng) for e, whole in zip(self.examples, small, strict=True)
+            e if e.pixels <= side**2 or min(e.frame.shape) < align else e.scattered(side, align, self.rng)
+            for e in self.examples
         ]
 
     @cached_property
@@ -75,7 +106,7 @@ class Problem:
         """The fixed crops, grouped as they are scored."""
         groups = defaultdict(list)
         for crop in self.fixed_crops:
-            groups[crop.image, crop.data_range].append(crop)
+            groups[crop.image].append(crop)
         return list(groups.values())
 
     def standardised(self, crop: Example) -> Array:
@@ -94,21 +125,25 @@ class Problem:
         """The filter's result for one plane of logits a parameter."""
         return self.filter.run(crop.frame, to_maps(values, self.filter.parameters))
 
+    def image_score(self, crops: Sequence[Example], pairs: Sequence[Compared]) -> float:
+        """One image's score, from what `compared` made of its crops' results."""
+        if crops[0].noise:
+            return estimated_psnr(true_error(crops, pairs), least_error(crops[0]), crops[0].data_range)
+        return self.metric.pooled(pairs, crops[0].data_range)
+
     def score(self, weights: Array) -> float:
         """The mean score on the fixed crops."""
+        crops = self.fixed_crops
+        pairs = run_all(lambda crop: crop.compared(self.result(crop, self.logits(crop, weights))), crops, self.workers)
+        found = dict(zip(crops, pairs, strict=True))
+        return mean_score(
+            run_all(lambda own: self.image_score(own, [found[c] for c in own]), self.by_image, self.workers)
+        )
 
-        def compare(crop: Example) -> tuple[Array, Array]:
-            return crop.compared(self.result(crop, self.logits(crop, weights)))
 
-        by_image = defaultdict(list)
-        for crop, pair in zip(self.fixed_crops, run_all(compare, self.fixed_crops, self.workers), strict=True):
-            by_image[crop.image, crop.data_range].append(pair)
-        scores = run_all(lambda key: self.metric.pooled(by_image[key], key[1]), by_image, self.workers)
-        return self.mean(scores)
-
-    @staticmethod
-    def mean(scores: Sequence[float]) -> float:
-        return float(np.clip(scores, -1e30, 1e30).mean())
+def mean_score(scores: Sequence[float]) -> float:
+    """A perfect result, whose PSNR is infinite, must leave the mean a number."""
+    return float(np.clip(scores, -1e30, 1e30).mean())
 
 
 @dataclass(eq=False)

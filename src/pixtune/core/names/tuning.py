@@ -1,6 +1,7 @@
 """Names as "module:attribute", within pixtune.filters, pixtune.features and pixtune.training."""
 
 FILTERS: dict[str, str] = {
+    "bilateral": "bilateral_filter:Bilateral",
     "blend": "blending:Blend",
     "earlier": "guest:Earlier",
     "wrapped": "wrapping:Wrapped",
