@@ -14,8 +14,10 @@ from common import best_time, machine, mean_score, parser, peak_megabytes, print
 import pixtune
 from pixtune.cli.app import run
 from pixtune.core.bayer import mosaic_of
-from pixtune.restore.demosaicing import METHODS
-from pixtune.restore.developing import inverse_srgb_curve, srgb_curve
+from pixtune.restore.demosaicing import METHODS, demosaicer
+from pixtune.restore.denoising import denoiser
+from pixtune.restore.developing import ROOT, SRGB, Curve, inverse_srgb_curve, srgb_curve
+from pixtune.restore.noisy_mosaics import Denoised
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from cameras import write_dng
@@ -60,14 +62,20 @@ def memory(data, folder):
 
 
 def tone_curves(data):
-    """Photographs become a camera's linear colours, are demosaiced under each curve, and are scored as sRGB."""
-    to_srgb = np.array([[1.7, -0.6, -0.1], [-0.2, 1.6, -0.4], [0.0, -0.5, 1.5]])
-    images = [image[100:356, 100:356] for image in read_set(data / "mcmaster")[:9] + read_set(data / "kodak")[::2]]
-    curves = {f"power 1/{n}": (lambda v, n=n: v ** (1 / n), lambda v, n=n: v**n) for n in (1, 1.5, 3)}
-    for name, (curve, inverse) in (curves | {"sRGB": (srgb_curve, inverse_srgb_curve)}).items():
-        cameras = (inverse_srgb_curve(image / 255) @ np.linalg.inv(to_srgb).T for image in images)
-        results = (inverse(pixtune.demosaic(curve(mosaic_of(camera, "RGGB")), "RGGB").clip(0)) for camera in cameras)
-        yield name, f"{score(images, [255 * srgb_curve((result @ to_srgb.T).clip(0)) for result in results]):.2f}"
+    """Photographs become a camera's linear colours, are restored under each curve, and are scored as sRGB."""
+    to_srgb, gains = np.array([[1.7, -0.6, -0.1], [-0.2, 1.6, -0.4], [0.0, -0.5, 1.5]]), np.array([2, 1, 1.5])
+    images = [image[100:292, 100:292] for image in read_set(data / "mcmaster")[:9] + read_set(data / "kodak")[::2]]
+    clean = [inverse_srgb_curve(image / 255) @ np.linalg.inv(to_srgb).T for image in images]
+    rng = np.random.default_rng(0)
+    noisy = [rng.normal(rng.poisson(1000 * camera / gains), 5) * gains / 1000 for camera in clean]
+    plain, denoised = demosaicer("auto"), Denoised(demosaicer("auto"), denoiser("auto"))
+
+    def developed(restorer, curve, cameras):
+        results = (restorer.apply(curve.encode(mosaic_of(camera, "RGGB")), pattern="RGGB") for camera in cameras)
+        return f"{score(images, [255 * srgb_curve(curve.decode(result) @ to_srgb.T) for result in results]):.2f}"
+
+    for name, curve in {"linear": Curve(np.asarray, np.asarray), "sRGB": SRGB, "square root": ROOT}.items():
+        yield name, developed(plain, curve, clean), developed(plain, curve, noisy), developed(denoised, curve, noisy)
 
 
 if __name__ == "__main__":
@@ -83,4 +91,4 @@ if __name__ == "__main__":
         elif given.table == "memory":
             print_table(["24 megapixels", "Peak MB"], memory(given.data, Path(temporary)))
         else:
-            print_table(["Curve", "PSNR"], tone_curves(given.data))
+            print_table(["Curve", "Clean", "Noisy", "Noisy, denoised"], tone_curves(given.data))

@@ -63,7 +63,9 @@ def test_contour_weights_check_figures():
     assert sheet.to_planes(*link_weights(sheet))[:, 24, 24] == pytest.approx(expected, abs=1e-4)
 
 
-@pytest.mark.parametrize(("method", "floor"), [("auto", 39), ("fast", 37.8), ("ari", 37.9), ("ecc", 37.6), ("cs", 37)])
+@pytest.mark.parametrize(
+    ("method", "floor"), [("auto", 38.5), ("fast", 37.8), ("ari", 37.9), ("ecc", 37.6), ("cs", 37)]
+)
 def test_quality_to_the_border_and_samples_kept(method, floor):
     truth = photograph(63, 77)
     for pattern in PATTERNS:

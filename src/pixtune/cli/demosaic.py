@@ -24,11 +24,11 @@ def demosaic(
     from pixtune.core.context import Known
     from pixtune.core.errors import PixtuneError
     from pixtune.restore.demosaicing import demosaicer
+    from pixtune.restore.noisy_mosaics import Denoised
 
     restorer = demosaicer(method)
     if denoise:
         from pixtune.restore.denoising import denoiser
-        from pixtune.restore.noisy_mosaics import Denoised
 
         restorer = Denoised(restorer, denoiser("fast" if method.lower() == "fast" else "auto", strength))
     elif strength != 1:

@@ -14,7 +14,8 @@ from pixtune.core.errors import PixtuneError
 from pixtune.io.formats import SUFFIXES, Format
 from pixtune.io.picture import Picture, Reading
 from pixtune.io.raw import RAW_SUFFIXES, read_raw
-from pixtune.restore.developing import Developer, balanced, with_square_pixels
+from pixtune.restore.developing import ROOT, SRGB, Curve, Developer, balanced, with_square_pixels
+from pixtune.restore.noisy_mosaics import Denoised
 from pixtune.tiling.restorer import Restorer
 
 
@@ -39,13 +40,17 @@ class DemosaicTask(Task):
 
     suffixes: ClassVar[tuple[str, ...]] = SUFFIXES + RAW_SUFFIXES
 
+    @property
+    def curve(self) -> Curve:
+        return ROOT if isinstance(self.restorer, Denoised) else SRGB
+
     def output_name(self, source: Path) -> str:
         return f"{source.stem}.tif" if _is_raw(source) else source.name
 
     def read(self, path: Path, reading: Reading) -> list[Picture]:
         if _is_raw(path):
             picture = read_raw(path, reading)
-            return [picture.with_pixels(balanced(picture.pixels, picture.native["raw"]))]
+            return [picture.with_pixels(balanced(picture.pixels, picture.native["raw"], self.curve))]
         pictures = super().read(path, reading)
         for picture in pictures:
             if picture.layout.channels > 1:
@@ -61,7 +66,7 @@ class DemosaicTask(Task):
 
     def restorer_for(self, picture: Picture) -> Restorer:
         sensor = picture.native.get("raw")
-        return Developer(self.restorer, sensor, self.linear) if sensor else self.restorer
+        return Developer(self.restorer, sensor, self.curve, self.linear) if sensor else self.restorer
 
     def written_type(self, picture: Picture, format: Format, asked: str | None) -> np.dtype[Any]:
         if "raw" not in picture.native:

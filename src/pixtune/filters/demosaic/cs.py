@@ -95,9 +95,9 @@ class Cs(Demosaicer):
         sheet = Sheet.of(frame, self.reach(frame.context))
         steps, squares = neighbour_steps(sheet), link_weights(sheet) ** 2
         image, wanted = OPPONENT @ bilinear(sheet, sheet.samples), sheet.samples.copy()
-        energy = sum(
-            square * (image - np.roll(image, -step, 1)) ** 2 for step, square in zip(steps, squares, strict=True)
-        )
+        energy = np.zeros_like(image)
+        for step, square in zip(steps, squares, strict=True):
+            energy += square * (image - np.roll(image, -step, axis=1)) ** 2
         bregman = aligned_zeros((24 * len(wanted),))
         for _ in range(self.iterations):
             norms, pull = np.sqrt([energy[0], energy[1] + energy[2]]) + _LEAST_NORM, np.zeros_like(image)

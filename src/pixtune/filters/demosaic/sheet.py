@@ -51,7 +51,7 @@ class Sheet:
     def flatten(self, planes: Array) -> Array:
         """From (..., height, width) of the frame's size to (..., length)."""
         spans = self.rows, self.columns
-        inside = planes[..., *(slice(max(span.start, 0), span.stop) for span in spans)]
+        inside = planes[..., max(self.rows.start, 0) : self.rows.stop, max(self.columns.start, 0) : self.columns.stop]
         beyond = [(max(-s.start, 0), max(s.stop - size, 0)) for s, size in zip(spans, self.frame.shape, strict=True)]
         padded = np.pad(inside, [(0, 0)] * (planes.ndim - 2) + beyond, "reflect")
         return padded.reshape(*planes.shape[:-2], -1)
