@@ -68,8 +68,8 @@ def best_time(function, *arguments, repeats=3):
     return min(timed(function, *arguments)[1] for _ in range(repeats))
 
 
-def peak_megabytes(function, *arguments):
-    """How far the process's resident memory rises during a call. Linux only."""
+def with_peak_megabytes(function, *arguments):
+    """A call's result, and how far the process's resident memory rose during it. Linux only."""
 
     def kilobytes(field):
         return int(Path("/proc/self/status").read_text().split(f"{field}:")[1].split()[0])
@@ -77,8 +77,11 @@ def peak_megabytes(function, *arguments):
     ctypes.CDLL(None).malloc_trim(0)
     Path("/proc/self/clear_refs").write_text("5")  # resets the high-water mark
     before = kilobytes("VmRSS")
-    function(*arguments)
-    return (kilobytes("VmHWM") - before) / 1024
+    return function(*arguments), (kilobytes("VmHWM") - before) / 1024
+
+
+def peak_megabytes(function, *arguments):
+    return with_peak_megabytes(function, *arguments)[1]
 
 
 def machine():

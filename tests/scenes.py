@@ -1,6 +1,7 @@
 """Small images that the tests make for themselves."""
 
 import numpy as np
+from scipy.ndimage import gaussian_filter
 from skimage import data
 
 from pixtune.core.context import Context, LinearUnits
@@ -21,3 +22,8 @@ def frame_of(*images, **facts):
     """A frame of (channels, height, width) values that are already in working units."""
     planes = tuple(np.ascontiguousarray(image, np.float32) for image in images)
     return Frame(planes, Context(units=LinearUnits(), shape=planes[0].shape, **facts))
+
+
+def blurred_noise(shape, sigma=10):
+    noise = gaussian_filter(noisy(np.zeros(shape)), 1, axes=(0, 1))
+    return sigma * noise / noise.std()

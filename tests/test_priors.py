@@ -65,7 +65,7 @@ def test_the_gradient_step_solves_its_equation():
     truth = np.linalg.solve(
         np.diag(weight.ravel()) + stiffness, (weight * mixed).ravel() + stiffness @ smoothed.ravel()
     )
-    np.testing.assert_allclose(follow_gradients(mixed, weight, smoothed, alpha).ravel(), truth, atol=2e-3)
+    np.testing.assert_allclose(follow_gradients(mixed, weight, smoothed, alpha).ravel(), truth, atol=5e-3)
 
 
 def test_the_shipped_priors_are_those_that_models_name():

@@ -6,11 +6,14 @@ from .core.context import Context as Context
 from .core.context import Known as Known
 from .core.errors import PixtuneError as PixtuneError
 from .core.frame import Frame as Frame
+from .core.jit import kernel as kernel
 from .core.ranges import Range as Range
 from .features.base import Feature as Feature
 from .filters.base import Filter as Filter
 from .filters.blending import blend as blend
 from .filters.denoiser import Denoiser as Denoiser
+from .filters.fixed import FixedParameters as FixedParameters
+from .filters.program import Program as Program
 from .filters.wrapping import wrap as wrap
 from .model.model import Model as Model
 from .model.model import load as load
@@ -22,6 +25,7 @@ from .report.page import write_report as write_report
 from .restore.deblurring import deblur as deblur
 from .restore.demosaicing import demosaic as demosaic
 from .restore.denoising import denoise as denoise
+from .training.evaluation import evaluate as evaluate
 from .training.train import train as train
 
 __version__: str

@@ -1,6 +1,7 @@
 """Local means, variances and gradients, with mirrored borders."""
 
 import math
+from functools import reduce
 
 import numpy as np
 
@@ -49,8 +50,8 @@ def gaussian_taps(sigma: float, radius: int) -> Array:
 def block_means(array: Array, size: int) -> Array:
     """Means of size × size blocks of the last two axes. Rows and columns left over are dropped."""
     height, width = (length // size * size for length in array.shape[-2:])
-    rows = sum(array[..., start:height:size, :width] for start in range(size))
-    return sum(np.asarray(rows)[..., start::size] for start in range(size)) * np.float32(1 / size**2)
+    rows = reduce(np.add, (array[..., start:height:size, :width] for start in range(size)))
+    return reduce(np.add, (rows[..., start::size] for start in range(size))) * np.float32(1 / size**2)
 
 
 def gaussian_blur(planes: Planes, sigma: float) -> Planes:

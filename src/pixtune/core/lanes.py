@@ -12,14 +12,17 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
+from numba import extending
 from numba.core import cgutils, types
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba.extending import lower_builtin, models, register_model, type_callable
 
 from pixtune.core.types import Array
 
 LANES = 16
 _FLAGS = ("contract", "nsz", "arcp")
 _INT = ir.IntType(32)
+
+intrinsic: Callable[[Callable[..., Any]], Any] = extending.intrinsic  # callers do not pass the first argument
 
 
 class _Lanes(types.Type):
@@ -121,7 +124,7 @@ def transpose(_: Any, source: Any, start: Any, stride: Any, out: Any, out_start:
             index = builder.add(first, builder.mul(step, step.type(number)))
             return _pointer(context, builder, array_type, array, index)
 
-        rows = [builder.load(row(source, *values[:3], number), align=4) for number in range(LANES)]
+        rows = [builder.load(row(source, values[0], values[1], values[2], number), align=4) for number in range(LANES)]
         half = LANES // 2
         zipped = [lane // 2 + lane % 2 * LANES for lane in range(LANES)]
         for _round in range(4):  # four perfect shuffles swap the four bits of row and column

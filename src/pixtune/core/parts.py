@@ -53,5 +53,5 @@ class Table(Generic[Kind]):
         name, *words = (word.strip() for word in text.split(":"))
         kind = self[name.lower()]
         first = next((field.name for field in dataclasses.fields(kind)), "")
-        pairs = (word.split("=", 1) if "=" in word else (first, word) for word in words)
-        return kind.from_settings(dict(pairs))
+        pairs = (word.partition("=") if "=" in word else (first, "", word) for word in words)
+        return kind.from_settings({key: value for key, _, value in pairs})

@@ -9,7 +9,7 @@ from pixtune.core.types import Array
 
 
 @kernel
-def _pivot(value: float, least: float) -> float:
+def _pivot(value: np.float32, least: np.float32) -> np.float32:
     return np.float32(1) / np.sqrt(max(value, least))
 
 

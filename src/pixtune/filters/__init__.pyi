@@ -1,6 +1,12 @@
 from .bilateral_filter import Bilateral as Bilateral
 from .bilateral_filter import bilateral as bilateral
+from .blending import Blend as Blend
+from .deblur.epll import EpllDeblur as EpllDeblur
+from .deblur.tv import TvDeblur as TvDeblur
+from .deblur.tv import tv_deblur as tv_deblur
 from .epll_filter import Epll as Epll
 from .epll_filter import epll as epll
+from .group_filter import Groups as Groups
 from .nlm_filter import Nlm as Nlm
 from .nlm_filter import nlm as nlm
+from .touch_up_filter import TouchUp as TouchUp

@@ -35,7 +35,10 @@ _PARAMETERS: dict[str, tuple[Range, float]] = {
 
 @dataclass(frozen=True)
 class Epll(PriorFilter, Denoiser):
-    """For each β: filter the patches under the prior, average them into z, then u = (λy + βz) / (λ + β)."""
+    """EPLL: moves each patch towards what a mixture of Gaussians, fitted to clean images, expects.
+
+    For each β: filter the patches under the prior, average them into z, then u = (λy + βz) / (λ + β).
+    """
 
     name = "epll"
     betas: Annotated[tuple[Annotated[float, Meta(ge=0.1, le=1e4)], ...], Meta(min_length=1, max_length=16)] = (

@@ -6,6 +6,7 @@ from pixtune.core.jit import kernel
 from pixtune.core.types import Array, Map, Planes
 
 SWEEPS = 6
+_LIMIT = 6  # times the noise: what blurring changes by more is an edge or a star, and is pulled no harder
 
 
 @kernel
@@ -23,12 +24,12 @@ def follow_gradients(mixed: Planes, weight: Map, smoothed: Planes, alpha: Map, s
     """Minimise Σ weight·(u − mixed)² + Σ alpha·|∇u − ∇smoothed|², a screened Poisson equation, by Jacobi sweeps."""
     links = np.zeros((2, alpha.shape[0] + 1, alpha.shape[1] + 1), np.float32)
     links[0, 1:-1, :-1], links[1, :-1, 1:-1] = alpha[:-1], alpha[:, :-1]
-    result = smoothed.copy()
-    for plane, gap in zip(result, mixed - smoothed, strict=True):
+    result = mixed.copy()
+    for plane, gap in zip(result, (mixed - smoothed).clip(-_LIMIT, _LIMIT), strict=True):
         old, pull = np.pad(gap, 1), weight * gap
         new = old.copy()
         for _ in range(sweeps):
             _jacobi_sweep(pull, weight, links, old, new)
             old, new = new, old
-        plane += old[1:-1, 1:-1]
+        plane += old[1:-1, 1:-1] - gap
     return result

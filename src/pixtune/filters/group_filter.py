@@ -74,7 +74,7 @@ class Groups(Denoiser):
         rows, columns = reference_grid(shifted, min(self.step, self.side - 1), margin - self.side // 2)
         sides = np.full((len(rows), len(columns)), self.side)
         found = nearest_patches(guide, rows, columns, sides, window=self.window | 1, count=self.count)
-        members = [
+        tops, lefts = [
             part.reshape(-1, self.count) for part in (rows[:, None, None] + found.down, columns[:, None] + found.right)
         ]
         at = {name: values[np.ix_(rows, columns)].ravel() for name, values in maps.items()}
@@ -82,5 +82,5 @@ class Groups(Denoiser):
         for channels in [slice(0, 3)] if self.joint else [slice(channel, channel + 1) for channel in range(len(guide))]:
             noise = at["colour_gain" if channels.start else "gain"] * self.residual**2
             settings = GroupSettings(noise, at["trust"], at["share"])
-            results.append(filter_groups(noisy[channels], guide[channels], *members, self.side, margin, settings))
+            results.append(filter_groups(noisy[channels], guide[channels], tops, lefts, self.side, margin, settings))
         return from_opponent(np.concatenate(results))

@@ -22,7 +22,7 @@ _LARGEST_PATCH = 21
 
 @dataclass(frozen=True)
 class Nlm(Denoiser):
-    """Averages the 16 nearest patches in a window, for every step-th pixel."""
+    """Non-local means: each patch becomes a weighted average of the 16 most similar patches near it."""
 
     name = "nlm"
     window: Annotated[int, Meta(ge=5, le=MAX_WINDOW)] = 21

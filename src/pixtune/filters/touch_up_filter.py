@@ -16,6 +16,8 @@ from pixtune.core.ranges import Range
 from pixtune.core.types import Array, Maps, Planes
 from pixtune.filters.denoiser import Denoiser
 
+_LIMIT = 3  # times the noise. Unbounded, a small weight on a band would take a share of a bright star.
+
 Band = tuple[int, Annotated[float, Meta(ge=0, le=8)]]
 
 
@@ -54,12 +56,13 @@ class TouchUp(Denoiser):
         gaps = {
             source: to_opponent(frame.source(source)) - latest for source in {source for source, _ in self.bands} - {-1}
         }
-        return np.stack(
+        bands = np.stack(
             [
                 gaussian_blur(latest, sigma) - latest if source == -1 else gaussian_blur(gaps[source], sigma)
                 for source, sigma in self.bands
             ]
         )
+        return bands.clip(-_LIMIT, _LIMIT, out=bands)
 
     def run(self, frame: Frame, maps: Maps) -> Planes:
         assert frame.prepared is not None

@@ -1,6 +1,6 @@
 """Copying square patches out of an image, and adding them back."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -8,7 +8,7 @@ from pixtune.core.jit import kernel
 from pixtune.core.lanes import LANES, load, splat, store, transpose
 from pixtune.core.types import Array, Planes
 
-_ONES_THEN_ZEROS = np.repeat(np.float32([1, 0]), LANES)
+_ONES_THEN_ZEROS = np.repeat(np.array([1, 0], np.float32), LANES)
 
 
 class Canvas(NamedTuple):
@@ -56,7 +56,7 @@ def _divide(sums: Array, cover: Array, margin: int, out: Array) -> None:
 
 
 @kernel
-def first_lanes(count: int) -> object:
+def first_lanes(count: int) -> Any:
     """Ones in the first `count` lanes and zeros in the rest."""
     return load(_ONES_THEN_ZEROS, max(LANES - count, 0))
 

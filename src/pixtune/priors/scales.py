@@ -51,4 +51,4 @@ def coarse_estimate(frame: Frame, prior: Prior, scales: int, step: float, search
     result = wiener_pass(small, small.image, prior, step=step, search=search)
     if scales > 1:
         result += low_band_error(result, coarse_estimate(small, prior, scales - 1, step, search))
-    return result / 2
+    return result * np.float32(0.5)
