@@ -6,7 +6,6 @@ import signal
 import sys
 from collections.abc import Sequence
 from importlib import import_module
-from importlib.util import find_spec
 from typing import Annotated
 
 import typer
@@ -40,8 +39,7 @@ def _app() -> typer.Typer:
         context_settings={"help_option_names": ["-h", "--help"]},
     )
     for name in COMMANDS:
-        if find_spec(f"pixtune.cli.{name}"):
-            app.command()(announcing_compilation(getattr(import_module(f"pixtune.cli.{name}"), name)))
+        app.command()(announcing_compilation(getattr(import_module(f"pixtune.cli.{name}"), name)))
     return app
 
 

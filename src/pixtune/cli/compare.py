@@ -1,6 +1,5 @@
 """`pixtune compare`."""
 
-import math
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -28,17 +27,6 @@ def _scores(truth: "Picture", other: "Picture", data_range: float | None) -> Sco
     }
 
 
-def _print_json(rows: dict[Path, Scores]) -> None:
-    import msgspec
-
-    infinity = msgspec.Raw(b"1e999")  # JSON has no word for it, and parsers read this as infinity
-    entries = [
-        {"image": str(path)} | {name: infinity if score == math.inf else score for name, score in scores.items()}
-        for path, scores in rows.items()
-    ]
-    print(msgspec.json.format(msgspec.json.encode(entries)).decode())
-
-
 def _print_table(rows: dict[Path, Scores]) -> None:
     print(*(f"{name.upper():>8}" for name in next(iter(rows.values()))), " image")
     for path, scores in rows.items():
@@ -54,6 +42,7 @@ def compare(
     max_pixels: MaxPixels = None,
 ) -> None:
     """Score images against a reference."""
+    from pixtune.cli.scores import print_json
     from pixtune.io import find_images, read
 
     truth = read(reference, max_pixels)
@@ -66,4 +55,7 @@ def compare(
             rows[path] = _scores(truth, other, data_range)
         except PixtuneError as error:
             raise PixtuneError(f"{path} cannot be compared with {reference}: {error}") from None
-    (_print_json if json else _print_table)(rows)
+    if json:
+        print_json([{"image": str(path), **scores} for path, scores in rows.items()])
+    else:
+        _print_table(rows)

@@ -102,7 +102,7 @@ def _pictures(path: Path, file: TiffFile, reading: Reading) -> Iterator[Picture]
         )
         return
     for number, series in enumerate(file.series):
-        if images and series[0].parent is not file:
+        if images and (series[0] or series.keyframe).parent is not file:
             continue  # an OME image belongs to the file that has its first page
         if number and not images and series.keyframe.is_reduced:
             continue  # a thumbnail
