@@ -49,14 +49,34 @@ def resampled(image, side, zoom, corner=(0, 0), kind=Image.Resampling.LANCZOS):
     return np.dstack([plane.resize((side, side), kind, box) for plane in planes])
 
 
+def leaves(rng, side):
+    """Overlapping ovals of all sizes: texture with no flat place, as of gravel or foliage."""
+    canvas, count = Image.new("RGB", (2 * side, 2 * side)), 1500
+    smallest, centres = between(rng, 2, 8), rng.uniform(0, 2 * side, (count, 2))
+    radii = smallest * (1 + rng.pareto(2, (count, 1))).clip(max=12) * rng.uniform(0.4, 1.6, (count, 2)) * side / 128
+    colours = rng.uniform(60, 190, 3) + between(rng, 8, 60) * (normal(rng, (count, 1)) + 0.3 * normal(rng, (count, 3)))
+    draw = ImageDraw.Draw(canvas)
+    boxes = np.hstack([centres - radii, centres + radii])
+    for box, colour in zip(boxes.tolist(), bytes_of(colours).tolist(), strict=True):
+        draw.ellipse(box, tuple(colour))
+    return blurred(np.array(canvas.reduce(2), np.float32), rng.uniform(0, 0.9)) / 255
+
+
 def photograph(rng, photographs, side, zooms=(0.5, 1.0)):
     """A piece of one, from 0 to 1. Enlarging gives the softness of a sensor with many pixels."""
+    if rng.random() < 0.06:
+        return leaves(rng, side)
     source = photographs[rng.integers(len(photographs))]
     zoom = max(1.0 if rng.random() < 0.3 else between(rng, *zooms), side / (min(source.shape[:2]) - 1))
     span = int(np.ceil(side / zoom))
     top, left = (rng.integers(length - span + 1) for length in source.shape[:2])
     piece = np.rot90(source[top : top + span, left : left + span], rng.integers(4))
-    return (piece.astype(np.float32) if zoom == 1 else resampled(piece, side, zoom).clip(0, 255)) / 255
+    piece = (piece.astype(np.float32) if zoom == 1 else resampled(piece, side, zoom)) / 255
+    if rng.random() < 0.25:  # other colours, more vivid, or with deeper shadows
+        piece = piece[..., rng.permutation(3)]
+        piece = piece + rng.uniform(0, 2) * (piece - luma(piece))
+        piece = (piece - rng.uniform(0, 0.6) * piece.mean()) * rng.uniform(1, 1.5)
+    return piece.clip(0, 1)
 
 
 def clouds(rng, side, scale):
@@ -198,7 +218,7 @@ def microscope(rng, photographs, side):
     scene = np.dstack([specimen(rng, photographs, side) for _ in range(channels)])
     if rng.random() < 0.05:
         scene[:] = 0.5
-    peak = between(rng, 1.5, 100) if rng.random() < 0.6 else between(rng, 100, 20000)
+    peak = between(rng, 1, 100) if rng.random() < 0.6 else between(rng, 100, 60000)
     truth = scene * peak
     image, read, white = rng.poisson(truth).astype(np.float32), between(rng, 0.05, 4), True
     if rng.random() < 0.5:  # each photon is multiplied by a random gain
@@ -235,16 +255,16 @@ def any_scene(rng, photographs, side):
     scene = 255 * (graphic(rng, photographs, side) if choice < 0.07 else photograph(rng, photographs, side, (0.5, 1.3)))
     if choice > 0.94:
         scene[:] = 128
-    if rng.random() < 0.15:
-        scene = blurred(scene, between(rng, 0.7, 5))
     return luma(scene) if rng.random() < 0.45 else scene
 
 
 def white_noise(rng, photographs, side):
     """The noise of the papers: Gaussian or photon noise added to a photograph."""
     truth = any_scene(rng, photographs, side)
-    sigma, share = between(rng, 2.5, 70), rng.random() * (rng.random() < 0.35)
-    image = truth + sigma * np.sqrt(1 - share + share * truth / 128) * normal(rng, truth.shape)
+    sigma, share = between(rng, 2.5, 70), min(rng.uniform(0, 1.3), 1) * (rng.random() < 0.4)
+    if rng.random() < 0.25:  # out of focus or shaken, which lets much fainter noise be seen
+        truth, sigma = blurred(truth, [between(rng, 0.5, 4), between(rng, 0.7, 4)]), between(rng, 0.4, 20)
+    image = truth + sigma * np.sqrt(1 - share + share * truth.clip(0) / 128) * normal(rng, truth.shape)
     return stored(rng, image.clip(0, 255) if rng.random() < 0.4 else image, truth, 0.07, white=True)
 
 
@@ -267,11 +287,11 @@ def clean(rng, photographs, side):
         truth = blurred(truth, between(rng, 0.7, 5))
     elif rng.random() < 0.25:  # crisper than any of the photographs, to stand for heavy texture
         truth = (truth + rng.uniform(0.3, 1.5) * (truth - blurred(truth, 1))).clip(0, 255)
-    truth = luma(truth) if rng.random() < 0.35 else truth
+    truth = luma(truth) if rng.random() < 0.4 else truth
     return stored(rng, truth, truth, 0.3)
 
 
-SHARES = {camera: 0.36, microscope: 0.21, white_noise: 0.17, filtered_noise: 0.08, clean: 0.18}
+SHARES = {camera: 0.33, microscope: 0.2, white_noise: 0.2, filtered_noise: 0.1, clean: 0.17}
 
 
 def shot(rng, photographs, side, shares=SHARES):

@@ -20,14 +20,15 @@ from pixtune.core.boxes import block_means
 from pixtune.core.colour import to_opponent
 from pixtune.core.context import Known
 from pixtune.noise import network, strength
-from pixtune.noise.description import describe, surveyed
+from pixtune.noise.description import surveyed
 from pixtune.noise.levels import dark_middle_bright
 from pixtune.noise.line import LEAST_PATCHES
+from pixtune.noise.pyramid import is_correlated
+from pixtune.noise.strength import PYRAMID_LEVELS
 from pixtune.restore.denoising import denoiser
 
-SHOTS = 18_000
-STRENGTH_SHOTS, EPOCHS, BATCH = 720, 3, 18
-PYRAMID_LEVELS = 3
+SHOTS = 26_000
+STRENGTH_SHOTS, EPOCHS, BATCH = 1080, 2, 18
 SIDE, CROP = 240, 112
 PUSH = 0.15
 
@@ -69,9 +70,8 @@ def example(taken):
     # Halfway between the absolute noise and that relative to the line, so that a poor line cannot dominate.
     sigmas = np.sqrt(survey.line(truth))
     variances = true_variances(noise / np.sqrt(sigmas * sigmas.mean()))
-    return survey.features(), np.append(
-        [1 if taken.white else -1, true_slope(survey, truth, noise)], np.log(variances + network.QUIET)
-    )
+    verdicts = 1 if taken.white else -1, true_slope(survey, truth, noise)
+    return survey.features(), np.append(verdicts, np.log(variances + network.QUIET))
 
 
 def examples(photographs, count, seed):
@@ -105,28 +105,31 @@ def save_network(fitted):
 
 
 def correlated_shots(photographs, channels, count, rng):
-    """The measured noise, a crop and its truth, for shots that go through the pyramid."""
+    """A context in which σ is 1, a crop and its truth, for shots that go through the pyramid."""
     shares = {camera: 0.7 if channels == 3 else 0.3, microscope: 0.5 * (channels == 1), filtered_noise: 0.1, clean: 0.1}
     while count:
         taken = shot(rng, photographs, SIDE, shares)[1]
         image, truth = (planar(luma(a) if a.shape[2] > channels else a) for a in (taken.image, taken.truth))
-        if len(image) == channels and not (noise := describe(image[None], Known())).white and noise.contrast:
+        if len(image) == channels and is_correlated(context := strength.noise_context(image[None], Known())):
             top, left = rng.integers(SIDE - CROP, size=2)
-            yield noise, *(planes[:, top : top + CROP, left : left + CROP] for planes in (image, truth))
+            yield (
+                strength.rescaled(context, 1 / context.units.unit),
+                *(planes[:, top : top + CROP, left : left + CROP] for planes in (image, truth)),
+            )
             count -= 1
 
 
-def loss(noise, image, truth, sigmas):
+def loss(context, image, truth, sigmas):
     """The log of the error, eased so that neither blank scenes nor invisible changes rule the fit."""
-    context = replace(strength.pyramid_context(noise, 1.0, sigmas), shape=image.shape)
+    context = replace(strength.with_pyramid(context, sigmas), shape=image.shape)
     result, _ = denoiser("fast").restore_block(image, context, None, 1)
-    ease = 0.1 * np.mean((image - truth) ** 2) + (0.006 * noise.contrast) ** 2
+    ease = 0.1 * np.mean((image - truth) ** 2) + (0.006 * context.noise.contrast) ** 2
     return np.log(np.mean((result - truth) ** 2) + ease)
 
 
 def starting_weights(kinds):
     levels = np.eye(PYRAMID_LEVELS, network.LEVELS) + np.eye(PYRAMID_LEVELS, network.LEVELS, 1)
-    return np.kron(0.4 * levels + 0.03, [[1]] if kinds == 1 else [[0.85, 0.15], [0.15, 0.85]])
+    return np.tile(np.kron(0.4 * levels + 0.03, [[1]] if kinds == 1 else [[0.85, 0.15], [0.15, 0.85]]), 2)
 
 
 def fit_strengths(shots, weights, rng):
@@ -136,16 +139,22 @@ def fit_strengths(shots, weights, rng):
     momentum, size = np.zeros_like(weights), np.zeros((len(weights), 1))
     for step, batch in enumerate(batches, 1):
         slope = np.zeros_like(weights)
-        for noise, image, truth in (shots[number] for number in batch):
-            sigmas = strength.pyramid_sigmas(noise.scales, weights)
+        for context, image, truth in (shots[number] for number in batch):
+            sigmas = strength.pyramid_sigmas(context.noise, weights)
             signs = rng.choice([-1, 1], (PYRAMID_LEVELS, kinds))
-            up, down = (loss(noise, image, truth, sigmas * np.exp(push * signs)) for push in (PUSH, -PUSH))
-            shares = weights * np.square(noise.scales[:, :kinds]).ravel()
+            up, down = (loss(context, image, truth, sigmas * np.exp(push * signs)) for push in (PUSH, -PUSH))
+            shares = strength.contributions(context.noise, weights)
             slope += (up - down) * signs.reshape(-1, 1) * shares / shares.sum(axis=1, keepdims=True)
         momentum += 0.3 * (slope - momentum)
         size += (np.square(slope).max(axis=1, keepdims=True) - size) / min(step, 30)
         weights = weights * np.exp(-0.3 * (1 - step / (len(batches) + 1)) * momentum / np.sqrt(size))
     return weights
+
+
+def training_photographs(data):
+    """Each also without its own grain, which would otherwise teach that faint noise belongs to the scene."""
+    images = free_images(data)
+    return images + [denoiser("fast").apply(image, sigma=2.5, dtype=np.uint8) for image in images]
 
 
 def train_strengths(photographs):
@@ -168,4 +177,4 @@ if __name__ == "__main__":
     parser.add_argument("data", type=Path, help="the folder that holds gb82/, cid22/ and clic2025/")
     parser.add_argument("step", choices=steps)
     arguments = parser.parse_args()
-    steps[arguments.step](free_images(arguments.data))
+    steps[arguments.step](training_photographs(arguments.data))

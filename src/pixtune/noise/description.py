@@ -1,5 +1,6 @@
 """One description of an image's noise: how it follows brightness, and its size by scale and colour."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -44,6 +45,9 @@ class Noise:
     """For detail 1, 2, 4 and 8 pixels wide, in luminance and chrominance: the σ of the white noise that would be
     as strong there, over the σ of a pixel."""
 
+    flat_share: float = 0.0
+    """Where the noise is not white, the share of the image that holds little else."""
+
     @property
     def gain(self) -> float:
         """variance = gain·value + constant. For photon noise, this is the value that one photon adds."""
@@ -69,6 +73,11 @@ class Noise:
     def read_noise(self, offset: float = 0.0) -> float:
         """The standard deviation with no light, where `offset` is the value of black. 0 if none is found."""
         return float(np.sqrt(max(self.gain * offset + self.constant, 0)))
+
+    def by_scale(self) -> dict[str, list[float]]:
+        """`scales` in the image's units, at its median brightness."""
+        names = ("luminance", "chrominance")[: len(self.lines)]
+        return dict(zip(names, (self.sigma * self.scales.T).tolist(), strict=False))
 
     def draw(self, planes: Array, rng: np.random.Generator) -> Array:
         """Fresh Gaussian noise of this kind for (channels, height, width) values, which may themselves be noisy."""
@@ -97,11 +106,11 @@ def measure_noise(image: ArrayLike, *, channel_axis: ChannelAxis = "auto") -> li
         return [describe(sample, Known()) for sample in channel_samples(image, channel_axis)]
 
 
-def channel_samples(image: ArrayLike, channel_axis: ChannelAxis) -> list[Array]:
+def channel_samples(image: ArrayLike, channel_axis: ChannelAxis) -> Iterator[Array]:
     """A sample of each group of channels that is restored together."""
     array = as_image(image, lazy=True)
     layout = Layout.of(array.shape, channel_axis)
-    return [sample_planes(layout.to_planar(array), group) for group in layout.groups]
+    return (sample_planes(layout.to_planar(array), group) for group in layout.groups)
 
 
 def describe(sample: Array, known: Known) -> Noise:
@@ -114,9 +123,8 @@ def describe(sample: Array, known: Known) -> Noise:
     if known.sigma is None and min(sample.shape[2:]) >= SIDE:
         survey, unit = surveyed(sample, *levels)
         if len(survey.spectra) >= LEAST_PATCHES:
-            lines, scales = _measured(survey, known.gain and known.gain / unit)
-            noise = Noise(tuple(line.converted(levels[1], unit) for line in lines), *levels)
-            return noise if scales is None else replace(noise, white=False, scales=scales)
+            noise = _measured(survey, known.gain and known.gain / unit, levels)
+            return replace(noise, lines=tuple(line.converted(noise.middle, unit) for line in noise.lines))
     variance = (white_sigma(sample) if known.sigma is None else known.sigma) ** 2
     return Noise((Line(0.0, variance, variance),) * channels, *levels)
 
@@ -136,30 +144,28 @@ def surveyed(sample: Array, dark: float, middle: float, bright: float) -> tuple[
     return Survey(centred.astype(np.float32, copy=False)), unit
 
 
-def _measured(survey: Survey, gain: float | None) -> tuple[list[Line], Array | None]:
-    """A line a channel, and the scales unless the noise is white."""
-    channels = survey.sample.shape[1]
-    if gain is None and min(survey.sample.shape[2:]) >= LEAST_SIDE:
-        white, slope, variances = shipped_network()(survey.features())
-        if not white:
-            if channels == 1:
-                variances[:, 1] = variances[:, 0]
-            total = float(_LEVEL_SHARES @ variances @ [1 / 3, 2 / 3])
-            return [survey.line.flattened(survey.typical_variance, slope).times(total)] * channels, np.sqrt(
-                variances / total
-            )
-    return _white_lines(survey, gain), None
+def _measured(survey: Survey, gain: float | None, levels: tuple[float, float, float]) -> Noise:
+    """The description, with lines that are still in the survey's units."""
+    _, channels, *size = survey.sample.shape
+    reading = shipped_network()(survey.features()) if gain is None and min(size) >= LEAST_SIDE else None
+    if reading is None or reading.white:
+        return Noise(_white_lines(survey, gain), *levels)
+    variances = reading.variances if channels > 1 else reading.variances[:, [0, 0]]
+    total = float(_LEVEL_SHARES @ variances @ [1 / 3, 2 / 3])
+    line = survey.line.flattened(survey.typical_variance, reading.slope)
+    flat_share = survey.flat_share(line.times(variances[1, 0]))
+    return Noise((line.times(total),) * channels, *levels, False, np.sqrt(variances / total), flat_share)
 
 
-def _white_lines(survey: Survey, gain: float | None) -> list[Line]:
+def _white_lines(survey: Survey, gain: float | None) -> tuple[Line, ...]:
     """One line for all channels, unless they differ, as those of a fluorescence image do."""
     spectra = survey.spectra
     shared = fit_line(spectra, survey.limits, white=True, gain=gain)
     shares = np.median(spectra.energies[..., HIGHEST] / shared(spectra.means), axis=1)
     if shares.max() <= _CHANNELS_DIFFER * shares.min():
-        return [shared] * len(shares)
+        return (shared,) * len(shares)
     channels = (spectra.channel(number).without_blanks() for number in range(len(shares)))
-    return [
+    return tuple(
         fit_line(channel, survey.limits, white=True, gain=gain) if len(channel) >= LEAST_PATCHES else shared
         for channel in channels
-    ]
+    )

@@ -13,6 +13,7 @@ _BIN_EDGES = np.array([0, 0.03, 0.1, 0.25, 0.45, 0.65, 0.82, 0.92, 0.98, 1])
 _ROUNDS = 5
 _CLIPPING_REACH = 1.7  # standard deviations: further from a limit, clipping takes under 8% of the variance
 _LEAST_UNCLIPPED = 60
+_LEAST_DARK = 0.02  # of the patches
 _LEAST_CHANGE = 0.2  # of the variance, from the darkest patch to the brightest
 _LEAST_SIGNIFICANCE = 4.0
 
@@ -110,19 +111,22 @@ def fit_line(spectra: Spectra, limits: Limits, *, white: bool, gain: float | Non
 
     if np.isinf(limits).all():
         return fit(spectra)
-    variances = _Points.of(spectra, white).lower_envelope()
-    line = fit(unclipped(spectra, limits, variances))
-    dark_end, others = (limits[0], (-np.inf, limits[1])) if line.gain > 0 else (limits[1], (limits[0], np.inf))
-    if line.gain and np.isfinite(dark_end) and line.gain * dark_end + line.constant < line.gain**2:
-        # That pile is pixels that caught no photon, which is not clipping.
-        return fit(unclipped(spectra, others, variances))
+    margins = _CLIPPING_REACH * np.sqrt(_Points.of(spectra, white).lower_envelope())
+    clear = unclipped(spectra, spectra.means if white else spectra.brightness[None], limits, margins)
+    line = fit(clear)
+    # A pile of pixels that caught no photon is not clipping: one line leads from it to the other patches.
+    for pile, side, others in ((limits[0], 1, (-np.inf, limits[1])), (limits[1], -1, (limits[0], np.inf))):
+        if np.isfinite(pile) and np.mean(abs(spectra.means - pile) < margins) > _LEAST_DARK:
+            whole = fit(unclipped(spectra, spectra.means, others, margins))
+            agrees = abs(np.log(np.median(whole(clear.brightness) / line(clear.brightness)))) < _LEAST_CHANGE
+            if agrees and side * whole.gain > 0 and whole.gain * pile + whole.constant < whole.gain**2:
+                return whole
     return line
 
 
-def unclipped(spectra: Spectra, limits: Limits, variances: Array) -> Spectra:
-    """The patches whose noise reaches neither limit. If those are too few, the more crowded limit is ignored."""
-    margins = _CLIPPING_REACH * np.sqrt(variances)
-    above, below = spectra.means.min(axis=0) > limits[0] + margins, spectra.means.max(axis=0) < limits[1] - margins
+def unclipped(spectra: Spectra, means: Array, limits: Limits, margins: Array | float) -> Spectra:
+    """The patches whose means are clear of both limits. If those are too few, the more crowded limit is ignored."""
+    above, below = means.min(axis=0) > limits[0] + margins, means.max(axis=0) < limits[1] - margins
     for chosen in (above & below, max(above, below, key=np.count_nonzero)):
         if chosen.sum() >= max(LEAST_PATCHES, min(_LEAST_UNCLIPPED / spectra.independent, len(chosen) / 3)):
             return spectra[chosen]

@@ -9,8 +9,10 @@ import numpy as np
 
 from pixtune.core.types import Array
 
-LEVELS = 4
-"""Noise is described in the detail of pixels 1, 2, 4 and 8 wide."""
+WIDTHS = (1, 2, 4, 8)
+"""Noise is described in detail this many pixels wide."""
+
+LEVELS = len(WIDTHS)
 
 QUIET = 0.04
 """Added to a variance before its logarithm is learned, so that an image with no noise has one too."""
@@ -45,7 +47,7 @@ class Network:
             values = np.tanh(values @ layer[:-1] + layer[-1])
         values = values @ self.last[:-1] + self.last[-1]
         variances = np.maximum(np.exp(values[2:]) - QUIET, QUIET / 10).reshape(LEVELS, 2)
-        return Reading(bool(values[0] > 0), float(np.clip(values[1], 0, 1)), variances)
+        return Reading(bool(values[0] > 0), float(np.clip((values[1] - 0.2) / 0.7, 0, 1)), variances)
 
 
 @cache

@@ -6,11 +6,11 @@ from typing import Self, TypeGuard
 
 import numpy as np
 
-from pixtune.core.boxes import block_means
 from pixtune.core.colour import from_opponent, to_opponent
 from pixtune.core.context import Context
-from pixtune.core.types import Array, Maps, Planes
+from pixtune.core.types import Maps, Planes
 from pixtune.noise.description import Noise
+from pixtune.priors.scales import LOW_BAND_REACH, halved, low_band_error
 
 Restore = Callable[[Planes, Context, int | None], tuple[Planes, Maps]]
 
@@ -46,7 +46,7 @@ def pyramid_align(align: int, context: Context) -> int:
 
 def pyramid_reach(reach: int | None, context: Context) -> int | None:
     """That of the coarsest level and its enlargement. What finer levels carry further is too faint to see."""
-    return pyramid_align(reach + 2, context) if reach is not None and is_correlated(context) else reach
+    return pyramid_align(reach, context) + LOW_BAND_REACH if reach is not None and is_correlated(context) else reach
 
 
 def pyramid_restore(restore: Restore, planes: Planes, context: Context, workers: int | None) -> tuple[Planes, Maps]:
@@ -54,29 +54,10 @@ def pyramid_restore(restore: Restore, planes: Planes, context: Context, workers:
     if not is_correlated(context):
         return restore(planes, context, workers)
     if len(context.sigmas) > 1:
-        half = _halved(planes)
-        cleaned, _ = pyramid_restore(restore, half, context.coarser(), workers)
-        planes = planes + _doubled(cleaned - half)[:, : planes.shape[1], : planes.shape[2]]
+        cleaned, _ = pyramid_restore(restore, halved(planes), context.coarser(), workers)
+        planes = planes + low_band_error(planes, cleaned)
     luminance, chrominance = context.sigmas[0]
     sizes = np.array([luminance, chrominance, chrominance], np.float32)[: len(planes), None, None]
     white = replace(context, contrast=context.contrast / luminance, sigmas=())
     result, maps = restore(from_opponent(to_opponent(planes) / sizes), white, workers)
     return from_opponent(to_opponent(result) * sizes), maps
-
-
-def _halved(planes: Planes) -> Planes:
-    """Means of 2×2 blocks, which leave white noise white, at half its size."""
-    odd = [(0, 0), (0, planes.shape[1] % 2), (0, planes.shape[2] % 2)]
-    return block_means(np.pad(planes, odd, "reflect"), 2)
-
-
-def _doubled(planes: Array) -> Array:
-    """Bilinear enlargement. It fades out the finest detail, where a denoiser's errors would ring."""
-    for axis in (2, 1):
-        padded = np.pad(planes, [(int(each == axis),) * 2 for each in range(3)], "edge").swapaxes(0, axis) / 4
-        shape = [length * (1 + (each == axis)) for each, length in enumerate(planes.shape)]
-        planes = np.empty(shape, np.float32)
-        centre, out = 3 * padded[1:-1], planes.swapaxes(0, axis)
-        np.add(centre, padded[:-2], out=out[0::2])
-        np.add(centre, padded[2:], out=out[1::2])
-    return planes

@@ -6,72 +6,93 @@ from typing import Any
 
 import numpy as np
 
+from pixtune.core.boxes import block_means
 from pixtune.core.types import Array, Planes
 from pixtune.noise.line import Line
 
-_ROOT = math.sqrt(1.5)
-
-
-def _anscombe(line: Line) -> Line:
-    shift = 3 / 8 * line.gain**2
-    return Line(line.gain, line.constant + shift, max(line.floor, shift))
-
-
-def _photon_bias(doubled_root: Array) -> Array:
-    """How many photons the algebraic inverse of 2·√(photons + 3/8) falls short (Mäkitalo and Foi, 2011)."""
-    inverse = 1 / doubled_root
-    return 0.25 + inverse * (_ROOT / 4 + inverse * (-11 / 8 + inverse * (5 / 8 * _ROOT)))
+_BLOCK = 8
+_LEAST_BLOCKS = 8
+_BINS_AN_OCTAVE = 4
+_USUAL_BIAS, _MOST_BIAS = 0.25, 0.32  # in photons; any more is the scene's own variance
 
 
 @dataclass(frozen=True)
-class StabilisingUnits:
-    """working = ∫ d(value) / σ(value) / unit, counted from `zero`, with one line a channel.
+class _Root:
+    """∫ d(value) / σ(value) for one channel, written to hold for a gain of any size or sign.
 
-    The integral is written so that it holds for a gain of any size or sign. It goes on straight where the line
-    has reached its floor, so no value is lost.
+    It goes on straight where the line has reached its floor, so no value is lost.
     """
 
-    lines: tuple[Line, ...]
-    zero: float
+    start: float
+    sigma: float
+    """σ at the start, where the integral is 0."""
+
+    slope: float
+    floor: float
+    """The gain and the least σ, over `sigma`."""
+
+    @classmethod
+    def of(cls, line: Line, middle: float) -> "_Root":
+        shift = 3 / 8 * line.gain**2
+        floor = max(line.floor, shift)
+        variance = line.gain * middle + line.constant + shift
+        start = middle + (floor - variance) / line.gain if variance < floor and line.gain else middle
+        sigma = math.sqrt(max(variance, floor))
+        return cls(start, sigma, line.gain / sigma, math.sqrt(floor) / sigma)
+
+    def _curved(self, steps: Array, end: float) -> Array:
+        """Limit to where slope·steps ≥ end."""
+        if self.slope == 0:
+            return steps
+        return (np.maximum if self.slope > 0 else np.minimum)(steps, end / self.slope)
+
+    def forward(self, values: Array) -> Array:
+        steps = (values - self.start) / self.sigma
+        curved = self._curved(steps, self.floor**2 - 1)
+        return 2 * curved / (1 + np.sqrt(np.maximum(1 + self.slope * curved, 0))) + (steps - curved) / self.floor
+
+    def back(self, steps: Array) -> Array:
+        curved = self._curved(steps, 2 * (self.floor - 1))
+        return (curved * (1 + self.slope / 4 * curved) + (steps - curved) * self.floor) * self.sigma + self.start
+
+    def bias(self, values: Array) -> Array:
+        """A table of means after `forward`, and of how far `back` then falls short of the mean before it.
+
+        It is read from blocks of the image itself, so it holds for any detector and for a line that is a little off.
+        """
+        gain = self.slope * self.sigma
+        means = block_means(self.forward(values), _BLOCK).ravel()
+        gaps = block_means(values, _BLOCK).ravel() - self.back(means)
+        bins = np.floor(_BINS_AN_OCTAVE * np.log2(np.maximum(2 / abs(self.slope) + np.sign(gain) * means, 0.5)))
+        numbers, counts = np.unique(bins[np.isfinite(bins)], return_counts=True)
+        filled = (bins == number for number in numbers[counts >= _LEAST_BLOCKS])
+        rows = sorted((np.median(means[members]), np.median(gaps[members]) / gain) for members in filled)
+        knots, photons = np.array(rows or [(0, _USUAL_BIAS)]).T
+        return np.array([knots, gain * np.clip(photons / (1 - _BLOCK**-2), 0, _MOST_BIAS)])
+
+
+@dataclass(frozen=True, eq=False)
+class StabilisingUnits:
+    """The noise is 1 / unit at every brightness. `decode` is the unbiased inverse for planes that were denoised."""
+
+    roots: tuple[_Root, ...]
+    biases: tuple[Array | None, ...]
     unit: float = 1.0
     removed: float = 1.0
     """The share of the noise's variance that `decode` takes to be gone. At 0 it is the exact inverse of `encode`."""
 
-    def _shapes(self) -> list[tuple[float, float, float, float]]:
-        """For each channel: its gain, the value at which σ is `pivot`, `pivot`, and the least σ."""
-        shapes = []
-        for line in map(_anscombe, self.lines):
-            variance = float(line(self.zero))
-            floored = line.gain and variance == line.floor
-            start = (line.floor - line.constant) / line.gain if floored else self.zero
-            shapes.append((line.gain, start, math.sqrt(variance), math.sqrt(line.floor)))
-        return shapes
+    @classmethod
+    def fitted(cls, sample: Array, lines: tuple[Line, ...], middle: float) -> "StabilisingUnits":
+        """For (pieces, channels, rows, columns) floats with one line a channel."""
+        roots = tuple(_Root.of(line, middle) for line in lines)
+        return cls(roots, tuple(root.bias(sample[:, at]) if root.slope else None for at, root in enumerate(roots)))
 
     def encode(self, values: Array) -> Planes:
-        planes = np.empty(values.shape, np.float32)
-        for source, plane, (gain, start, pivot, least) in zip(values, planes, self._shapes(), strict=True):
-            steps = (source - start) / pivot
-            slope, floor = gain / pivot, least / pivot
-            curved = steps.clip(*_span(slope, floor**2 - 1))
-            roots = np.sqrt(np.maximum(1 + slope * curved, 0))
-            plane[:] = (2 * curved / (1 + roots) + (steps - curved) / floor) / self.unit
-        return planes
+        planes = [root.forward(plane) / self.unit for root, plane in zip(self.roots, values, strict=True)]
+        return np.array(planes, np.float32)
 
     def decode(self, planes: Planes, dtype: Any = np.float32) -> Array:
-        values = np.empty(planes.shape, dtype)
-        for source, plane, (gain, start, pivot, least) in zip(planes, values, self._shapes(), strict=True):
-            steps = np.multiply(source, self.unit, dtype=dtype)
-            slope, floor = gain / pivot, least / pivot
-            curved = steps.clip(*_span(slope / 2, floor - 1))
-            steps = curved * (1 + slope / 4 * curved) + (steps - curved) * floor
-            if slope:
-                steps += self.removed * slope * _photon_bias(np.maximum(abs(2 / slope + curved), _ROOT))
-            plane[:] = steps * pivot + start
+        values = np.multiply(planes, self.unit, dtype=dtype)
+        for root, bias, plane in zip(self.roots, self.biases, values, strict=True):
+            plane[:] = root.back(plane) + (0 if bias is None else np.interp(plane, bias[0], self.removed * bias[1]))
         return values
-
-
-def _span(slope: float, least: float) -> tuple[float, float]:
-    """The x for which slope·x ≥ least."""
-    if slope == 0:
-        return -math.inf, math.inf
-    return (least / slope, math.inf) if slope > 0 else (-math.inf, least / slope)

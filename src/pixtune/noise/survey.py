@@ -9,10 +9,11 @@ import numpy as np
 from pixtune.core.boxes import block_means
 from pixtune.core.types import Array
 from pixtune.noise.line import Limits, Line, fit_line, unclipped
-from pixtune.noise.spectra import BANDS, HIGH, SIDE, Spectra
+from pixtune.noise.spectra import ACROSS, BANDS, HIGH, LOW, SIDE, Spectra
 
 _VALUES = 30_000
 _LEAST_PILE = 0.001
+_NEAR_LIMIT = 0.02  # of the contrast
 _RANKS = (0, 0.1, 0.4, 1)  # patches are grouped as the flattest tenth, the next three tenths and the rest
 _COARSE_LEVELS = 2
 
@@ -80,17 +81,24 @@ class Survey:
         return float(np.exp(self._log_variances.mean()))
 
     def _profile(self, spectra: Spectra, area: int, bands: int) -> Array:
-        """Mean log energies by rank, then the floors of the darkest and brightest thirds, for pixels this large."""
-        spectra = unclipped(spectra, self.limits, self.line(spectra.brightness) + 1e-4)
-        energies = np.stack([spectra.luminance, spectra.chrominance], axis=1)
+        """Mean log energies by rank, their rise from dark to bright, and the share that is not clipped."""
+        count, spectra = len(spectra), unclipped(spectra, spectra.brightness[None], self.limits, _NEAR_LIMIT)
+        energies = np.stack([spectra.luminance, spectra.chrominance], axis=1)[..., :bands]
         logs = np.log(energies * (area / self.line(spectra.brightness)).astype(np.float32)[:, None, None] + 0.003)
-        roughness = logs[..., :HIGH].mean(axis=(1, 2))
-        order, last = np.argsort(roughness), len(roughness) - 1
-        groups = (order[int(low * last) : int(high * last) + 1] for low, high in pairwise(_RANKS))
-        means = [logs[group, :, :bands].mean(axis=0).ravel() for group in groups]
-        by_brightness, third = roughness[np.argsort(spectra.brightness)], last // 3 + 1
-        floors = [np.sort(part)[: third // 4 + 1].mean() for part in (by_brightness[:third], by_brightness[-third:])]
-        return np.concatenate([*means, floors])
+        ranks, last = np.argsort(np.argsort(logs[..., :HIGH].mean(axis=(1, 2)))), len(logs) - 1
+        groups = ((ranks >= int(low * last)) & (ranks <= high * last) for low, high in pairwise(_RANKS))
+        means = [logs[group].mean(axis=0).ravel() for group in groups]
+        by_brightness, third = np.argsort(spectra.brightness), last // 3 + 1
+        darkest, brightest = (
+            logs[part[np.argsort(ranks[part])[: third // 4 + 1]], :, LOW:ACROSS].mean(axis=(0, 1))
+            for part in (by_brightness[:third], by_brightness[-third:])
+        )
+        return np.concatenate([*means, brightest - darkest, [len(spectra) / count]])
+
+    def flat_share(self, line: Line) -> float:
+        """The share of the patches that hold little more than noise, which has this line in their LOW band."""
+        ratios = self.spectra.luminance[:, LOW] / line(self.spectra.brightness)
+        return float(np.mean(1 / (1 + np.square(np.minimum(ratios, 1e6) / 3))))
 
     def features(self) -> Array:
         """Noise shows as a floor that many patches share, at a ratio between scales that scenes seldom have."""

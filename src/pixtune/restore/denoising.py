@@ -17,6 +17,8 @@ from pixtune.tiling.restorer import Restorer
 METHODS = ("auto", "fast", "nlm", "epll")
 MAX_STRENGTH = 10
 
+_VISIBLE_REACH = 96  # the stages' reaches add up to more, but from further comes under 1e-5 of the noise
+
 
 @dataclass(frozen=True)
 class _Denoising(GreyOrColour):
@@ -26,7 +28,8 @@ class _Denoising(GreyOrColour):
         return noise_context(sample, known, self.strength)
 
     def reach(self, context: Context) -> int | None:
-        return pyramid_reach(super().reach(context), context)
+        reach = super().reach(context)
+        return pyramid_reach(reach and min(reach, _VISIBLE_REACH), context)
 
     def align(self, context: Context) -> int:
         return pyramid_align(super().align(context), context)
