@@ -20,7 +20,7 @@ from pixtune.core.types import Array, Map, Maps, Planes
 from pixtune.filters.denoiser import Denoiser
 from pixtune.filters.fixed import FixedParameters
 
-_SQUARINGS = 8  # (1 − x/256)²⁵⁶ is within 0.0011 of exp(−x), and unlike exp it vectorises
+_SQUARINGS = 7  # exp(−x) is taken as a parabola in x/128, squared this often: unlike exp, that vectorises
 
 
 @kernel
@@ -41,7 +41,8 @@ def _bilateral(padded: Planes, radius: int, by_distance: Map, by_difference: Map
                 near, alike = by_distance[y], by_difference[y]
                 for x in range(width):
                     exponent = min(near[x] * distance + alike[x] * weights[x], np.float32(30))  # no subnormals
-                    weight = np.float32(1) - exponent * np.float32(0.5**_SQUARINGS)
+                    small = exponent * np.float32(0.5**_SQUARINGS)
+                    weight = np.float32(1) - small + np.float32(0.5) * small * small
                     for _ in range(_SQUARINGS):
                         weight *= weight
                     weights[x] = weight

@@ -29,6 +29,9 @@ _KNOTS = {1: 8, 2: 8, 3: 6, 4: 5}
 
 _MAX_KNOTS = 16
 
+_COMPARED = ((3, 0.45, 0.85), (1, 0.3, 0.7), (7, 0.7, 1), (1, 0.15, 0.55))
+"""A window, and two places along an arm."""
+
 
 @kernel
 def _along_arm(layers: Array, order: Array, knots: Array, values: Map, planes: Planes, slope: Map) -> None:
@@ -114,13 +117,20 @@ class Interpolated(Guest, Mixer):
 
     @property
     def features(self) -> tuple[str, ...]:
-        return (
+        names = [
             *super().features,
+            "detail:0.7:window=3",
+            "colour-detail",
             "candidate-variance:3",
             "candidate-variance:7",
-            "candidate-change:3",
-            "candidate-change:9",
-        )
+        ]
+        names += ["candidate-change:3", "candidate-change:9"]
+        for _, order, _ in self._arms():
+            # Where the results along an arm differ is where its parameter matters.
+            for window, *places in _COMPARED[: max(len(_COMPARED) // len(self.parameters), 1)]:
+                first, second = (order[round(place * (len(order) - 1))] for place in places)
+                names.append(f"disagreement:{window}:first={first}:second={second}")
+        return tuple(names)
 
     @property
     def _moves(self) -> list[tuple[str, float]]:

@@ -3,7 +3,7 @@
 import json
 import os
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -65,7 +65,7 @@ def _to_entry(stage: Stage) -> _Stage:
             for feature, scaling in zip(rule.features, rule.scalings, strict=True)
         ],
         {
-            name: _Parameter(limits, row.tolist())
+            name: _Parameter(replace(limits, low=float(limits.low), high=float(limits.high)), row.tolist())
             for (name, limits), row in zip(stage.ranges.items(), rule.coefficients, strict=True)
         },
         stage.training,
@@ -117,7 +117,7 @@ def read_stages(path: str | os.PathLike[str], supplied: Supplied) -> tuple[Stage
         )
     except OSError as error:
         raise PixtuneError(f"{path}: {error.strerror}") from None
-    except (json.JSONDecodeError, UnicodeDecodeError, RecursionError) as error:
-        raise PixtuneError(f"{path}: not a model file, or one that is cut short: {error}") from None
     except (msgspec.ValidationError, PixtuneError) as error:
         raise PixtuneError(f"{path}: {error}") from None
+    except (ValueError, RecursionError) as error:
+        raise PixtuneError(f"{path}: not a model file, or one that is cut short: {error}") from None

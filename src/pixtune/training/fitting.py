@@ -22,7 +22,7 @@ from pixtune.training.examples import Example
 from pixtune.training.optimizers import Optimizer, global_optimizer, rule_optimizer
 from pixtune.training.problem import Problem, Trace
 
-_ANCHOR_PIXELS = 2_500_000
+_ANCHOR_PIXELS = 1_500_000
 _THOROUGH = 3  # times the runs and crops, when the global setting is the whole result
 _NOISY = 2  # times the runs or crops, when the targets are noisy
 _SATURATED = 3.0  # a logit beyond which the sigmoid has too little slope to learn from
@@ -99,7 +99,6 @@ class Fitting:
             return search.setting
 
         filter = filter if needs_numbers(filter) else taking_maps(filter, best_alone)
-        self.advance(0.05, "preparing")
         self._prepare(filter)
         self.searches.append(self._global_search(filter, runs, final))
         self.searches[0].run()

@@ -112,7 +112,6 @@ def train(
     per_pixel = bool(tuned.parameters) and (chosen is None or len(features or ()) > 0)
     rng, interrupted = np.random.default_rng(seed), False
     with progress_bar(progress) as advance, serial_blas():
-        advance(0, "measuring the images")
         examples = list(make_examples(tuned, after, pairs, rng))
         judge = _suited(judge, examples)
         examples, held = hold_out(examples, holdout, max(judge.least_side, 16), tuned.align, seed)
