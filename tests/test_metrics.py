@@ -68,7 +68,7 @@ def test_gradient_matches_finite_differences(metric, channels):
     image = noisy(clean, 10)
     gradient = metric.gradient(clean, image, 255, mean_squared_error(clean, image))
     for direction in (gradient, clean - image, gaussian_filter(gradient, (0, 2, 2))):
-        step = (direction / np.abs(direction).max()).astype(np.float32)
+        step = (0.3 * direction / np.abs(direction).max()).astype(np.float32)
         change = metric.score(clean, image + step, 255) - metric.score(clean, image - step, 255)
         # FSIM's gradient shares out the slope of a median.
         assert (gradient * step).sum() == pytest.approx(change / 2, rel=0.1 if metric.name == "fsim" else 0.01)

@@ -102,6 +102,13 @@ def test_a_filter_without_parameters_is_a_stage():
     assert np.array_equal(model.apply(photograph()), first.apply(photograph()))
 
 
+def test_a_filter_without_features_gets_a_global_setting():
+    class Plain(Soften):
+        features = ()
+
+    assert train(Plain()).training.kept == "global"
+
+
 def test_own_features_see_the_whole_image():
     shapes = set()
 

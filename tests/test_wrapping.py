@@ -64,6 +64,14 @@ def test_a_blend_is_the_weighted_mean_of_its_members():
     assert np.allclose(result, 0.75 * run_at(Soften(), image, amount=0.9) + 0.25 * image, atol=1e-2)
 
 
+def test_a_function_in_a_blend_keeps_the_level_of_photon_counts():
+    counts = np.random.default_rng(0).poisson(np.linspace(2, 12, 128), (128, 128)).astype(np.float32)
+    mix = pixtune.blend(Soften(), Interpolated.around(pixtune.wrap(blur, sigma=SIGMA), {"sigma": 2.0}))
+    values = {"weight.soften": 0, "weight.blur": 1, "soften.amount": 1, "blur.sigma": 2}
+    result = FixedParameters(mix, values, mix.parameters).apply(counts, gain=1)
+    assert np.abs(result - blur(counts, 2)).mean() < 0.02
+
+
 def test_two_parameters_beat_either_alone():
     both = train(pixtune.wrap(two_way_blur, down=SIGMA, across=SIGMA))
     for name in ("down", "across"):
@@ -153,10 +161,12 @@ def test_a_failing_program_is_named_with_its_setting(program, cause):
     assert time.monotonic() - start < 30
 
 
-def test_a_command_meets_no_shell(tmp_path):
+@pytest.mark.parametrize("format", ["png", "tiff"])
+def test_a_command_meets_no_shell(tmp_path, format):
     copy = python("import shutil, sys; shutil.copy(*sys.argv[1:3])")
-    program = Program(f"{copy.command} ; touch {tmp_path}/a $(touch {tmp_path}/b)")
+    program = Program(f"{copy.command} ; touch {tmp_path}/a $(touch {tmp_path}/b)", format=format)
     assert np.array_equal(program(photograph(), sigma=1), photograph())
+    assert np.allclose(program(noisy(photograph()), sigma=1), noisy(photograph()), atol=0.01)
     assert not list(tmp_path.iterdir())
 
 

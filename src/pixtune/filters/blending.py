@@ -5,6 +5,7 @@ from abc import abstractmethod
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
@@ -131,8 +132,8 @@ class Blend(Mixer):
 
     @property
     def features(self) -> tuple[str, ...]:
-        fixed = sum(not member.parameters for member in self.members)
-        pairs = [(at, (at + 1) % fixed) for at in range(fixed if fixed > 2 else fixed - 1)]
+        firsts = [member.layers.start for member in self._members if member.layers.start < member.layers.stop]
+        pairs = pairwise(firsts + firsts[:1] if len(firsts) > 2 else firsts)
         general = [name for name in self._host.features if not name.startswith("disagreement")]
         return (*general, *(f"disagreement:first={first}:second={second}" for first, second in pairs))
 

@@ -9,7 +9,7 @@ import msgspec
 import numpy as np
 
 from pixtune.core.arrays import cast, float_type
-from pixtune.core.context import Context
+from pixtune.core.context import Context, LinearUnits, Units
 from pixtune.core.errors import PixtuneError
 from pixtune.core.frame import Frame
 from pixtune.core.ranges import Range
@@ -117,10 +117,10 @@ class Wrapped(Guest):
 
     def _call(self, frame: Frame, values: Mapping[str, Any]) -> Planes:
         units, own = frame.context.units, np.dtype(frame.context.dtype).newbyteorder("=")
-        image = as_picture(units.decode(frame.image, float_type(own)))
+        image = as_picture(_unshifted(units, units.decode(frame.image, float_type(own))))
         with calling(f"{self.label} failed at {', '.join(_spelled(*item) for item in values.items())}"):
             result = checked_result(self._in_a_type_it_takes(image, own, {**self.constants, **values}), image.shape)
-        return units.encode(as_planes(result))
+        return units.encode(_unshifted(units, as_planes(result)))
 
     def _in_a_type_it_takes(self, image: Array, own: np.dtype, arguments: dict[str, Any]) -> Any:
         if self.dtype or isinstance(self.function, Program):
@@ -134,6 +134,11 @@ class Wrapped(Guest):
                 return self.function(cast(image, own), **arguments)
             except Exception:
                 raise refusal from None
+
+
+def _unshifted(units: Units, values: Array) -> Array:
+    """Units that stabilise photon noise shift values on decoding, which only suits a filter that works in them."""
+    return values if isinstance(units, LinearUnits) else 2 * values - units.decode(units.encode(values), values.dtype)
 
 
 def _checked(settings: Mapping[str, Any]) -> _Saved:

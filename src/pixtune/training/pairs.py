@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pixtune.core.arrays import ChannelAxis, Layout, as_floats, as_image, white_level
+from pixtune.core.arrays import ChannelAxis, Layout, as_floats, as_image
 from pixtune.core.context import Known
 from pixtune.core.errors import PixtuneError
 from pixtune.core.types import Array
@@ -47,7 +47,9 @@ class Pair:
 
 def listed(images: Images, axes: int = 2) -> Sequence[Image]:
     """An array that is plainly one item, of this many axes without colour, is not taken for a list of its rows."""
-    if isinstance(images, np.ndarray) and images.ndim <= axes + (images.shape[-1:] <= (4,)):
+    if isinstance(images, Picture) or (
+        isinstance(images, np.ndarray) and images.ndim <= axes + (images.shape[-1:] <= (4,))
+    ):
         return [images]
     return images if hasattr(images, "__len__") else list(images)  # type: ignore[return-value]
 
@@ -147,9 +149,10 @@ def _as_degradations_expect(image: Array, layout: Layout) -> tuple[Array, Channe
 
 def _check_units(name: str, image: Array, target: Array | None) -> None:
     """An 8-bit input with a 16-bit target would train without complaint, to no purpose."""
-    if target is not None and image.dtype != target.dtype:
-        low, high = sorted(
-            white_level(as_floats(array.flat[:: array.size // 9973 + 1]), float, None) for array in (image, target)
-        )
-        if high > _UNITS_DIFFER * low and np.ptp(image) and np.ptp(target):
-            raise PixtuneError(f"{name} ({image.dtype}) and its target ({target.dtype}) are not in the same units")
+    if target is None or image.dtype == target.dtype:
+        return
+    # Blur alone can lower the peak that much, and noise alone can raise the mean of a dark field.
+    sizes = (np.nan_to_num(np.abs(as_floats(array))) for array in (image, target))
+    first, second = (np.array([values.max(), values.mean()], float) for values in sizes)
+    if np.all(first * second) and (np.all(first > _UNITS_DIFFER * second) or np.all(second > _UNITS_DIFFER * first)):
+        raise PixtuneError(f"{name} ({image.dtype}) and its target ({target.dtype}) are not in the same units")

@@ -102,14 +102,14 @@ def train(
         `sigma`, `data_range`, `psf`, `pattern`, `gain`, `offset`: one value, or a list with one an image.
     """
     tuned, judge, method = _as_filter(filter), as_metric(metric, higher_is_better), optimizer_name(optimizer)
-    chosen = None if features is None else _as_features(features, ())
+    wanted = "default" if features is None else features
+    per_pixel = bool(_as_features(wanted, tuned.features) and tuned.parameters)
     images, truths = listed(inputs, 2 + bursts), None if targets is None else listed(targets)
     pairs = Pairs(images, truths, degrade, channel_axis, names, known, noisy_targets, bursts)
     if not (0 < holdout < 1 and (runs is None or runs > 0) and (global_runs or 0) >= 0):
         raise PixtuneError("holdout must lie between 0 and 1, runs above 0, and global_runs at 0 or above")
     if not pairs.are_clean and judge.name != "psnr":
         raise PixtuneError(f"without clean images only psnr can be estimated, not {judge.name}")
-    per_pixel = bool(tuned.parameters) and (chosen is None or len(features or ()) > 0)
     rng, interrupted = np.random.default_rng(seed), False
     with progress_bar(progress) as advance, serial_blas():
         examples = list(make_examples(tuned, after, pairs, rng))
@@ -123,7 +123,7 @@ def train(
             fitting.fit_global(tuned, global_runs, final=not per_pixel)
             if per_pixel:
                 mapped = fitting.rule_filter
-                fitting.fit_rule(mapped, _as_features(features or "default", mapped.features), method, runs)
+                fitting.fit_rule(mapped, _as_features(wanted, mapped.features), method, runs)
         except KeyboardInterrupt:
             if not fitting.searches:
                 raise
