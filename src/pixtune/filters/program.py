@@ -10,6 +10,7 @@ from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import imagecodecs
 import numpy as np
@@ -73,7 +74,8 @@ class Program:
     def _through_files(self, image: Array, setting: dict[str, float]) -> Array:
         with tempfile.TemporaryDirectory(prefix="pixtune-") as folder:
             source, result = (Path(folder, f"{name}.{self.format}") for name in ("input", "output"))
-            options = {"level": 1} if self.format == "png" else {}
+            kind = "rgb" if image.ndim == 3 else "minisblack"
+            options: dict[str, Any] = {"level": 1} if self.format == "png" else {"photometric": kind}
             imagecodecs.imwrite(source, np.ascontiguousarray(image), codec=self.format, **options)
             fields = {
                 name: np.format_float_positional(value, 6, fractional=False, trim="-")

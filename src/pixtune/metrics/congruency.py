@@ -47,7 +47,7 @@ def phase_congruency(plane: Map) -> tuple[Map, Callable[[Map], Map]]:
     phase = summed * inverse_length
     aligned = responses * phase.conj()
     finest = amplitudes[:, 0]
-    under, median, over = np.quantile(finest, np.float32([0.47, 0.5, 0.53]), axis=(1, 2), keepdims=True)
+    under, median, over = np.quantile(finest, np.array([0.47, 0.5, 0.53], np.float32), axis=(1, 2), keepdims=True)
     energies = np.maximum((aligned.real - np.abs(aligned.imag)).sum(axis=1) - thresholds * median, 0)
     total = amplitudes.sum(axis=(0, 1)) + np.float32(1e-12)
     congruency = energies.sum(axis=0) / total

@@ -40,7 +40,7 @@ def _similarity(
                 by_s, by_d = luminance * (one - structure) * spread, luminance * (one + structure) * spread
                 by_means = structure * light * ((one - luminance) * level + (one + luminance) * d)
                 slopes[0, y, x], slopes[1, y, x], slopes[2, y, x] = by_means - s * by_s - d * by_d, by_s, by_d
-        summed += row
+        summed += np.float64(row)
     return summed
 
 

@@ -56,6 +56,7 @@ def evaluate(
         result = model.apply(pair.image, channel_axis=pair.layout, workers=workers, **vars(pair.known))
         if np.nanmin(truth) >= 0 and np.nanmax(truth) <= white:
             result = result.clip(0, white)
+        assert pair.target is not None
         usable = [judge for judge in judges if judge.pointwise or min(truth.shape[-2:]) >= judge.least_side]
         before, after = (
             {j.name: j.compare(pair.target, image, white, layout) for j in usable if image.shape == result.shape}

@@ -48,7 +48,8 @@ def tile_slope(problem: Problem, crop: Example, weights: Array, rng: np.random.G
     features, (rows, columns) = problem.standardised(crop), crop.frame.core
     sides = (rows.stop - rows.start, columns.stop - columns.start)
     cuts = (np.linspace(0, side, max(side // problem.metric.least_side, 1) + 1).astype(int) for side in sides)
-    tiles = list(product(*([slice(*ends) for ends in pairwise(along)] for along in cuts)))
+    down_spans, across_spans = ([slice(*ends) for ends in pairwise(along)] for along in cuts)
+    tiles = list(product(down_spans, across_spans))
     directions = rng.choice([-1.0, 1.0], (len(tiles), *weights.shape)) / np.sqrt(weights.shape[1])
     pushes, inside = np.zeros((len(weights), *crop.frame.shape), np.float32), features[:, rows, columns]
     for tile, direction in zip(tiles, directions, strict=True):

@@ -77,7 +77,7 @@ class Problem:
         # Small examples are soon seen whole, and more crops of them would tell nothing new.
         count = min(count, sum(math.ceil(example.pixels / side**2) for example in self.examples))
         crops = []
-        for number in np.resize(self.rng.permutation(len(self.examples)), count):
+        for number in np.resize(self.rng.permutation(len(self.examples)), count).tolist():
             example = self.examples[number]
             halo = round_up(self.filter.influence(example.frame.context), self.filter.align)
             for _attempt in range(20):
