@@ -2,18 +2,33 @@
 
 import math
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from pixtune.core.context import Context, Known, LinearUnits
 from pixtune.core.errors import PixtuneError
-from pixtune.core.types import Array
-from pixtune.noise.description import describe
+from pixtune.core.types import Array, Planes
+from pixtune.noise.description import Noise, describe
 from pixtune.noise.line import Line
 from pixtune.optics.psf import Psf, load_psf
 
 _LEAST_NOISE = 1e-3  # of the contrast: no PSF is known well enough to trust the data further
 _LEAST_PHOTONS = 0.5  # a pixel that expects none would otherwise have infinite weight
+
+
+@dataclass(frozen=True)
+class _Units(LinearUnits):
+    """Linear, but rounding never takes the level of no light a hair below itself."""
+
+    black: float = -math.inf
+
+    def decode(self, planes: Planes, dtype: Any = np.float32) -> Array:
+        values = super().decode(planes, dtype)
+        if self.black > -math.inf:
+            hair = 1e-5 * (abs(self.zero) + self.unit)
+            np.maximum(values, self.black, out=values, where=values > self.black - hair)
+        return values
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,6 +50,11 @@ class BlurContext(Context):
         if self.shape[1]:
             self.psf.check_fits(*self.shape[1:])
 
+    @property
+    def effort(self) -> float:
+        """How many times the usual steps this image needs: clean data and wide PSFs hold more to recover."""
+        return float(np.clip((self.contrast / 45) ** 0.6 * (self.psf.area / 50) ** 0.25, 1, 3))
+
     def variance(self, channel: int, mean: Array) -> Array:
         return np.maximum(self.lines[channel](mean), self.least_variance, dtype=np.float32)
 
@@ -49,6 +69,21 @@ def blur_context(context: Context) -> BlurContext:
     return context
 
 
+def _as_told(line: Line, known: Known) -> Line:
+    """With a gain, sigma is the read noise; and with an offset too, a measured read noise cannot be negative."""
+    if known.gain is None or (known.sigma is None and known.offset is None):
+        return line
+    photons_only = -known.gain * (known.offset or 0)
+    constant = max(line.constant, photons_only) if known.sigma is None else photons_only + known.sigma**2
+    return replace(line, gain=known.gain, constant=constant)
+
+
+def _strength_in_band(noise: Noise, psf: Psf) -> float:
+    """Correlated noise counts as white noise of the variance that it has in the detail being recovered."""
+    octave = math.log2(math.sqrt(psf.area) / 3)
+    return float(np.interp(octave, np.arange(len(noise.scales)), noise.scales.max(axis=1))) ** 2
+
+
 def measure_blurred(sample: Array, known: Known) -> BlurContext:
     """See `Filter.measure`."""
     psf = load_psf(known.psf)
@@ -59,14 +94,12 @@ def measure_blurred(sample: Array, known: Known) -> BlurContext:
     lowest, highest = (float(values.min()), float(values.max())) if values.size else (0.0, 0.0)
     mean = float(values.mean(dtype=np.float64)) if lowest < highest else lowest
     noise = describe(sample, known)
-    lines = noise.lines
-    if known.gain and known.offset is not None:  # read noise cannot be negative
-        lines = tuple(replace(line, constant=max(line.constant, -line.gain * known.offset)) for line in lines)
-    least = max((_LEAST_NOISE * (noise.contrast or highest - lowest)) ** 2, _LEAST_PHOTONS * noise.gain**2)
+    lines = tuple(_as_told(line, known).times(_strength_in_band(noise, psf)) for line in noise.lines)
+    least = max((_LEAST_NOISE * (noise.contrast or highest - lowest)) ** 2, _LEAST_PHOTONS * lines[0].gain ** 2)
     unit = math.sqrt(max(float(np.mean([line(mean) for line in lines])), least)) or 1.0
     black = known.offset if known.offset is not None else 0.0 if lowest >= 0 else -math.inf
     return BlurContext(
-        units=LinearUnits(mean, unit),
+        units=_Units(mean, unit, black),
         contrast=noise.contrast / unit,
         psf=psf,
         lines=tuple(line.converted(-mean / unit, 1 / unit) for line in lines),

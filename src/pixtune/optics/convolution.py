@@ -72,15 +72,18 @@ class Convolution:
 
     def extended(self, plane: Array) -> Array:
         """A grid with this in the frame, mirrored into all the rest."""
-        grid = self.zeros()
-        margins = [(span.start, length - span.stop) for span, length in zip(self._frame, self.shape, strict=True)]
-        grid[:] = np.pad(plane, margins, "symmetric").ravel()
+        grid = self.framed(plane)
+        cells = grid.reshape(self.shape)
+        (rows, mirrored_rows), (columns, mirrored_columns) = self._mirrors
+        cells[:, columns] = cells[:, mirrored_columns]
+        cells[rows] = cells[mirrored_rows]
         return grid
 
     def in_scene(self, plane: Array) -> Array:
         """As `extended`, but zero in the spare cells, whose light never reaches the frame."""
-        grid = self.zeros()
-        grid.reshape(self.shape)[self._scene] = self.extended(plane).reshape(self.shape)[self._scene]
+        grid = self.extended(plane)
+        cells, (rows, columns) = grid.reshape(self.shape), self._scene
+        cells[: rows.start] = cells[rows.stop :] = cells[:, columns.stop :] = 0
         return grid
 
     def inside(self, grid: Array) -> Array:
@@ -92,6 +95,16 @@ class Convolution:
 
     def spread(self, grid: Array, out: Array) -> Array:
         return self._apply(grid, out, adjoint=True)
+
+    @cached_property
+    def _mirrors(self) -> list[tuple[Array, Array]]:
+        """For each axis, the places outside the frame, and those within it that they mirror."""
+        mirrors = []
+        for span, length in zip(self._frame, self.shape, strict=True):
+            sources = np.pad(np.r_[span], (span.start, length - span.stop), "symmetric")
+            outside = np.r_[: span.start, span.stop : length]
+            mirrors.append((outside, sources[outside]))
+        return mirrors
 
     @cached_property
     def _taps(self) -> list[tuple[Array, Array]]:

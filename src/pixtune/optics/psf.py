@@ -2,13 +2,14 @@
 
 import logging
 import os
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from pixtune.core.arrays import Layout
+from pixtune import io
 from pixtune.core.boxes import gaussian_taps
 from pixtune.core.errors import PixtuneError
 from pixtune.core.types import Array
@@ -31,8 +32,13 @@ class Psf:
 
     def for_channels(self, channels: int) -> Array:
         if len(self.kernels) not in (1, channels):
-            raise PixtuneError("the PSF has three different colours, but the image is not RGB")
+            raise PixtuneError("the PSF has three colours but the image is not RGB; give each channel its own PSF")
         return np.broadcast_to(self.kernels, (channels, *self.kernels.shape[1:]))
+
+    def turned(self, turn: Callable[[Array], Array]) -> "Psf":
+        """For an image that is stored flipped or on its side. `turn` does the same to an array's last two axes."""
+        rows, columns = turn(np.broadcast_to(0, self.size)).shape
+        return Psf(np.ascontiguousarray(turn(self.kernels)), (rows, columns))
 
     def check_fits(self, height: int, width: int) -> None:
         if self.size[0] > height or self.size[1] > width:
@@ -93,9 +99,7 @@ def _values(source: Any) -> Array:
     if isinstance(source, str) and source.strip().lower().startswith("gaussian:"):
         return _gaussian(source)
     if isinstance(source, str | os.PathLike):
-        from pixtune.io import read_image
-
-        return read_image(source).pixels
+        return np.asarray(io.read(source).pixels)
     try:
         return np.ma.filled(np.ma.asarray(source, np.float64), 0)
     except (TypeError, ValueError):
@@ -125,7 +129,7 @@ def _as_planes(values: Array) -> Array:
     while values.ndim > 2 and len(values) == 1:
         values = values[0]
     if values.ndim == 3 and values.shape[-1] <= 4:
-        values = Layout(2, values.shape[-1]).to_planar(values)[: 3 if values.shape[-1] > 2 else 1]  # without alpha
+        values = np.moveaxis(values, -1, 0)[: 3 if values.shape[-1] > 2 else 1]  # without alpha
     elif values.ndim == 2:
         values = values[None]
     if values.ndim != 3 or len(values) not in (1, 3):
@@ -151,9 +155,10 @@ def _without_background(planes: Array) -> Array:
         return planes
     for plane in planes:
         rim, inside = (float(np.median(plane[depth == ring])) for ring in (0, depth.max() // 4))
-        level = float(np.median(plane[depth <= depth.max() // 4]))
-        share = level * plane.size / plane.sum()
-        if 0.02 < share < 1 and inside - rim < 0.05 * level and plane.max() > 1.5 * level:
+        outskirts = plane[depth <= depth.max() // 4]
+        level = float(np.median(outskirts))
+        stands_out = plane.max() - level > max(0.1 * level, 15 * outskirts.std())
+        if stands_out and inside - rim < 0.05 * level and 0.02 < level * plane.size / plane.sum() < 1:
             log.warning("the PSF sits on a flat background of %.4g, which was taken off", level)
             plane -= level
     return planes
@@ -170,7 +175,7 @@ def _note_if_off_centre(plane: Array, oversampling: int) -> None:
     middle = (offsets * plane).sum(axis=(1, 2)) / plane.sum()
     if plane[plane.shape[0] // 2, plane.shape[1] // 2] < (1 - _NEGLIGIBLE) * plane.max() and np.abs(middle).max() > 0.6:
         log.warning(
-            "the PSF peaks off centre, by %+d rows and %+d columns; the result will move by %+.2f rows and %+.2f columns",
+            "the PSF peaks off centre, by %+d rows and %+d columns; the result moves by %+.2f rows and %+.2f columns",
             *peak,
             *(-middle / oversampling),
         )

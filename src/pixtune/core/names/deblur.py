@@ -1,6 +1,10 @@
 """Names as "module:attribute", within pixtune.filters, pixtune.features and pixtune.training."""
 
-FILTERS: dict[str, str] = {"tv-deblur": "deblur.tv:TvDeblur"}
+FILTERS: dict[str, str] = {
+    "tv-deblur": "deblur.tv:TvDeblur",
+    "epll-deblur": "deblur.epll:EpllDeblur",
+    "deblur-touch-up": "deblur.touch_up:DeblurTouchUp",
+}
 FEATURES: dict[str, str] = {
     "mean": "blur:Mean",
     "deviation": "blur:Deviation",

@@ -11,7 +11,7 @@ from pixtune.core.context import Context, Known
 from pixtune.core.frame import Frame
 from pixtune.core.types import Array, Maps, Planes
 from pixtune.filters.base import Filter
-from pixtune.filters.deblur.photometry import local_floor, surround, with_counts_restored
+from pixtune.filters.deblur.photometry import BLOCK, FLOOR, guards, guards_reach, surround, with_counts_restored
 from pixtune.filters.deblur.solver import Deconvolution
 from pixtune.optics.context import blur_context, measure_blurred
 
@@ -31,14 +31,12 @@ class Deblurrer(Filter):
         return measure_blurred(sample, known)
 
     def prepare_reach(self, context: Context) -> int:
-        return 2 * surround(blur_context(context)) + 2
+        return guards_reach(blur_context(context))
 
     def prepare(self, frame: Frame) -> Array:
-        """The floor."""
-        context = blur_context(frame.context)
         if self.plain:
-            return np.full_like(frame.image, context.black)
-        return np.stack([local_floor(plane, context, channel) for channel, plane in enumerate(frame.image)])
+            return np.stack([np.full_like(frame.image, value) for value in (blur_context(frame.context).black, 1, 1)])
+        return guards(frame)
 
     def reach(self, context: Context) -> int:
         return 2 * surround(blur_context(context)) + 12
@@ -49,16 +47,22 @@ class Deblurrer(Filter):
     def tile_size(self, context: Context) -> int:
         return max(512, 8 * self.reach(context))
 
-    def run(self, frame: Frame, maps: Maps) -> Planes:
-        context, floors = blur_context(frame.context), frame.prepared
-        assert floors is not None
+    @property
+    def align(self) -> int:
+        return BLOCK
+
+    def channels(self, frame: Frame) -> list[Deconvolution]:
+        assert frame.prepared is not None
+        context, floors = blur_context(frame.context), frame.prepared[FLOOR]
         parts = zip(context.psf.for_channels(len(floors)), frame.image, floors, frame.source(-1), strict=True)
-        channels = [
+        return [
             Deconvolution(psf, data, partial(context.variance, number), floor, start)
             for number, (psf, data, floor, start) in enumerate(parts)
         ]
+
+    def run(self, frame: Frame, maps: Maps) -> Planes:
+        context, channels = blur_context(frame.context), self.channels(frame)
         self.solve(channels, frame, maps)
         if self.plain:
             return np.stack([channel.scene for channel in channels])
-        pairs = zip(channels, floors, strict=True)
-        return np.stack([with_counts_restored(one.scene, one.residual(), floor, context) for one, floor in pairs])
+        return np.stack([with_counts_restored(one.scene, one.residual(), one.floor, context) for one in channels])

@@ -1,19 +1,26 @@
 """Poisson deblurring with total variation (Dong, Frosio and Kautz, Eq. 7–8)."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any
 
+import numpy as np
 from msgspec import Meta
 from numpy.typing import ArrayLike
 
 from pixtune.core.arrays import ChannelAxis
 from pixtune.core.frame import Frame
 from pixtune.core.ranges import Range
-from pixtune.core.types import Array, Maps
+from pixtune.core.types import Array, Map, Maps, Planes
+from pixtune.filters.deblur.backwards import weight_slope
 from pixtune.filters.deblur.base import Deblurrer
+from pixtune.filters.deblur.penalties import TotalVariation
+from pixtune.filters.deblur.photometry import CLEAR
 from pixtune.filters.deblur.solver import Deconvolution
 from pixtune.filters.fixed import FixedParameters
+from pixtune.optics.context import blur_context
+
+_AGAINST_SPECKS = 1.2  # a lone pixel costs 3.4 times the weight, so this is 4σ of the data's pull on it
 
 
 @dataclass(frozen=True)
@@ -36,8 +43,26 @@ class TvDeblur(Deblurrer):
         return ("detail:1", "detail:2:window=13", "coherence:1", "variance:5", "local-noise")
 
     def solve(self, channels: Sequence[Deconvolution], frame: Frame, maps: Maps) -> None:
-        for channel in channels:
-            channel.flatten(maps["weight"], self.steps)
+        for channel, weight in zip(channels, _weights(frame, maps), strict=True):
+            channel.minimise(TotalVariation(channel.grid, weight), self._steps(frame))
+
+    def slopes(self, frame: Frame, maps: Maps, gradient: Planes) -> Maps:
+        slope = np.zeros(frame.shape, np.float32)
+        for channel, weight, plane in zip(self.channels(frame), _weights(frame, maps), gradient, strict=True):
+            slope += weight_slope(channel, weight, self._steps(frame), plane) * (weight == maps["weight"])
+        return {"weight": slope}
+
+    def _steps(self, frame: Frame) -> int:
+        return round(self.steps * blur_context(frame.context).effort)
+
+
+def _weights(frame: Frame, maps: Maps) -> Iterator[Map]:
+    """Each channel's weights. Beside a bright point they are high enough that noise in its wings makes no specks."""
+    assert frame.prepared is not None
+    context = blur_context(frame.context)
+    for channel, (data, clear) in enumerate(zip(frame.image, frame.prepared[CLEAR], strict=True)):
+        least = _AGAINST_SPECKS * (1 - clear) / np.sqrt(context.psf.area * context.variance(channel, data))
+        yield np.maximum(maps["weight"], least)
 
 
 def tv_deblur(
@@ -65,7 +90,8 @@ def tv_deblur(
         p times the noise at the image's mean brightness: p·√mean for counts. Higher is smoother.
         Try 0.3 at 30 photons, 0.08 at 1,000 and 0.02 at 60,000.
     steps
-        The solver's steps. A few hundred reach the minimum; the default stops sooner, which is no worse.
+        The solver's steps, raised up to threefold for clean data and wide PSFs. A few hundred reach the minimum;
+        the default stops sooner, which scores no worse.
     plain
         Leave out the floor that prevents dark rings, and do not put back the counts that TV takes.
     """
