@@ -29,8 +29,8 @@ from pixtune.tiling.measuring import context_of, default_type
 from pixtune.tiling.threads import run_all, worker_count
 from pixtune.tiling.tiles import Tile, round_up, tile_grid
 
-BLOCK = 1280
-"""The longest side restored at once. It bounds the memory that maps and earlier stages' results take."""
+BLOCK = 1152
+"""The longest side restored at once. With its halo, a block of the heaviest model then stays under 1.5 GB."""
 
 
 def _filled(block: Array, context: Context) -> Array:
