@@ -90,6 +90,9 @@ def wrapped(protocol, name):
     yield "Best global setting", f"{protocol.score(partial(function, **model.training.global_setting)):.2f}", "", ""
     spent = f"{seconds:.0f}, of which ours {seconds - metered.seconds:.1f}"
     yield "Learned from pairs", f"{protocol.test(model):.2f}", spent, ""
+    if name == "blur":
+        model, seconds = protocol.train(filter, metric=own_psnr)
+        yield "Learned from pairs, with PSNR as a plain function", f"{protocol.test(model):.2f}", f"{seconds:.0f}", ""
     model, seconds = protocol.train(filter, paired=False)
     yield (
         "Learned from noisy images",

@@ -66,4 +66,6 @@ class Adam:
             weights += first_step * (1 - (step - 1) / steps) * direction
             if step % max(math.ceil(steps / _CURVE_POINTS), _LEAST_INTERVAL) == 0 or step == steps:
                 trace.record(2 * step, weights, problem.score(weights))
-        return weights
+        # The last weights have seen the most data, so they stand unless the search has gone astray.
+        astray = any(problem.sign * (score - trace.curve[-1][1]) > 0 for done, score in trace.curve if not done)
+        return trace.best if astray else weights

@@ -13,6 +13,7 @@ from pixtune.filters.interpolation import taking_maps
 from pixtune.filters.running import prepared
 from pixtune.filters.wrapping import needs_numbers
 from pixtune.metrics.base import Metric
+from pixtune.metrics.squared_error import Psnr
 from pixtune.model.quadratic import to_maps
 from pixtune.model.record import format_score
 from pixtune.model.stage import Stage
@@ -130,7 +131,19 @@ class Fitting:
         )
         self.searches.append(search)
         search.trace.record(0, start, problem.score(start))
+        if name == "auto" and not self.metric.has_gradient:
+            guess = _rule_for_psnr(problem, start, runs)
+            search.trace.record(0, guess, problem.score(guess))
         search.run()
+
+
+def _rule_for_psnr(problem: Problem, start: Array, runs: int | None) -> Array:
+    """A metric that gives only a number teaches slowly. Most want much the same as PSNR, which teaches fast."""
+    easier = replace(problem, metric=Psnr())
+    optimizer = rule_optimizer("auto", easier)
+    easier.fixed_batches = optimizer.fixed_batches
+    budget = min(optimizer.runs // 2, runs or optimizer.runs)
+    return optimizer.fit(easier, start, budget, Trace(easier.sign, start, lambda done, score: None))
 
 
 def _starting_logits(filter: Filter) -> Array:

@@ -17,7 +17,8 @@ from pixtune.tiling.restorer import to_working
 from pixtune.training.examples import Example
 from pixtune.training.problem import estimated_psnr, true_error
 
-_PROBE_SHARE = 0.15**2
+_PROBE_SHARE = 0.05**2  # of the noise's variance; at 0.15², NLM's estimate was 0.2 dB lower and further from the truth
+_LARGEST_PROBE_SHARE = 0.3**2
 _LEAST_ERROR = 1e-3  # of the input's
 
 
@@ -40,12 +41,15 @@ def _estimated_errors(
         return [example.noise.input_variance, *(true_error([example], [pair]) for pair in pairs)]
     # Stein's estimate. How much of its noise the filter keeps shows in how much it keeps of a little more.
     recorruption, image = example.unpaired.recorruption, example.target
-    probed = recorruption.noisier(image, _PROBE_SHARE, rng)
+    variance, share = float(np.nan_to_num(recorruption.variance(image)).mean()), _PROBE_SHARE
+    if np.dtype(example.frame.context.dtype).kind != "f" and variance:
+        # A filter that rounds its input would not notice under half a level.
+        share = float(np.clip(0.25 / variance, _PROBE_SHARE, _LARGEST_PROBE_SHARE))
+    probed = recorruption.noisier(image, share, rng)
     frame = replace(example.frame, images=(to_working(probed, example.frame.context),))
-    variance, added = float(np.nan_to_num(recorruption.variance(image)).mean()), np.nan_to_num(probed - image)
-    errors = [variance]
+    added, errors = np.nan_to_num(probed - image), [variance]
     for (target, result), again in zip(pairs, _results(stages, after, frame, workers), strict=True):
-        kept = float((added * (example.compared(again)[1] - result)).mean(dtype=np.float64)) / _PROBE_SHARE
+        kept = float((added * (example.compared(again)[1] - result)).mean(dtype=np.float64)) / share
         errors.append(mean_squared_error(target, result) - variance + 2 * kept)
     return errors
 
