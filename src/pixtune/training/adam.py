@@ -30,6 +30,9 @@ class Adam:
     slope: Slope
     first_step: float
 
+    by_directions: bool = False
+    """The slope is measured along random directions, so its noise grows with the number of weights."""
+
     def _batch_slope(self, problem: Problem, weights: Array, errors: dict[int, list[float]]) -> Array:
         """`errors` holds those of each image's earlier crops, and gains this batch's."""
 
@@ -55,6 +58,7 @@ class Adam:
     def __call__(self, problem: Problem, weights: Array, runs: int, trace: Trace) -> Array:
         steps, weights = max(runs // 2, 1), weights.copy()
         first_step = self.first_step * (1 if problem.basis.features else _GLOBAL_HASTE)
+        first_step /= math.sqrt(weights.shape[1]) if self.by_directions else 1
         momentum, size = np.zeros_like(weights), np.zeros((len(weights), 1))
         errors: dict[int, list[float]] = defaultdict(list)
         for step in range(1, steps + 1):

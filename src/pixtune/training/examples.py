@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from pixtune.core.arrays import fill_gaps
-from pixtune.core.context import Context, LinearUnits
+from pixtune.core.context import LinearUnits
 from pixtune.core.frame import Frame, cut
 from pixtune.core.types import Array, Map, Planes
 from pixtune.features.base import Feature
@@ -34,14 +34,6 @@ class TargetNoise:
 
 
 @dataclass(frozen=True, eq=False)
-class Unpaired:
-    """For an input with no target but itself."""
-
-    recorruption: Recorruption
-    noisier_context: Context
-
-
-@dataclass(frozen=True, eq=False)
 class Example:
     frame: Frame
     target: Array
@@ -58,7 +50,8 @@ class Example:
     """(features, height, width)"""
 
     noise: TargetNoise | None = None
-    unpaired: Unpaired | None = None
+    unpaired: Recorruption | None = None
+    """The noise of an input that has no target but itself."""
 
     @property
     def pixels(self) -> int:
@@ -87,13 +80,9 @@ class Example:
         """An unpaired input, split into a noisier input and a target. Any other example stays as it is."""
         if self.unpaired is None:
             return self
-        image = self.unpaired.recorruption.noisier(self.target, TRAINING_SHARE, rng)
-        target = self.target - (image - self.target) / TRAINING_SHARE
-        context = replace(self.unpaired.noisier_context, origin=self.frame.context.origin)
-        frame, noise = (
-            Frame((to_working(image, context),), context),
-            TargetNoise.between(image, target, 1 + TRAINING_SHARE),
-        )
+        image, target = self.unpaired.split(self.target, rng)
+        frame = replace(self.frame, images=(to_working(image, self.frame.context),))
+        noise = TargetNoise.between(image, target, 1 + TRAINING_SHARE)
         return replace(self, frame=frame, target=target, noise=noise, unpaired=None)
 
     def with_features(self, features: Sequence[Feature], align: int, workers: int | None) -> "Example":

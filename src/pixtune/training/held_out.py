@@ -40,7 +40,7 @@ def _estimated_errors(
         assert example.noise
         return [example.noise.input_variance, *(true_error([example], [pair]) for pair in pairs)]
     # Stein's estimate. How much of its noise the filter keeps shows in how much it keeps of a little more.
-    recorruption, image = example.unpaired.recorruption, example.target
+    recorruption, image = example.unpaired, example.target
     variance, share = float(np.nan_to_num(recorruption.variance(image)).mean()), _PROBE_SHARE
     if np.dtype(example.frame.context.dtype).kind != "f" and variance:
         # A filter that rounds its input would not notice under half a level.

@@ -9,7 +9,6 @@ import numpy as np
 
 from pixtune.core.arrays import as_floats, white_level
 from pixtune.core.boxes import block_means
-from pixtune.core.context import Context
 from pixtune.core.errors import PixtuneError
 from pixtune.core.frame import Frame
 from pixtune.core.types import Array, Window
@@ -20,9 +19,9 @@ from pixtune.tiling.measuring import context_of
 from pixtune.tiling.restorer import to_working
 from pixtune.tiling.sampling import sample_planes
 from pixtune.tiling.tiles import Tile
-from pixtune.training.examples import Example, TargetNoise, Unpaired
+from pixtune.training.examples import Example, TargetNoise
 from pixtune.training.pairs import Pair, Pairs
-from pixtune.training.recorruption import TRAINING_SHARE, Recorruption
+from pixtune.training.recorruption import Recorruption
 
 MAX_PIXELS = 12_000_000
 """Beyond this, training takes pieces of the images: a few hundred coefficients need no more."""
@@ -61,13 +60,6 @@ def _white(pair: Pair, truth: Array) -> tuple[float, bool]:
     return white_level(sample if clean or min(sample.shape[-2:]) < 4 else block_means(sample, 4), float, None), False
 
 
-def _unpaired(pair: Pair, sample: Array, measurer: Any, context: Context, rng: np.random.Generator) -> Unpaired:
-    recorruption = Recorruption.of(sample, pair.known)
-    noisier = np.stack([recorruption.noisier(piece, TRAINING_SHARE, rng) for piece in sample])
-    measured = context_of(measurer, noisier, recorruption.known_after(pair.known, TRAINING_SHARE))
-    return Unpaired(recorruption, replace(measured, shape=context.shape, dtype=context.dtype))
-
-
 def make_examples(filter: Filter, after: Model | None, pairs: Pairs, rng: np.random.Generator) -> Iterator[Example]:
     """Examples with no features yet. Each has the context of its whole image."""
     for number, pair in enumerate(pairs.draw(rng)):
@@ -78,9 +70,7 @@ def make_examples(filter: Filter, after: Model | None, pairs: Pairs, rng: np.ran
         white, clipped = _white(pair, truth)
         for group in pair.layout.groups:
             context = replace(context_of(after or filter, planar, pair.known, group), dtype=np.dtype(pair.dtype))
-            unpaired = None
-            if pair.target is None:
-                unpaired = _unpaired(pair, sample_planes(planar, group), after or filter, context, rng)
+            unpaired = Recorruption.of(sample_planes(planar, group), pair.known) if pair.target is None else None
             wanted = group if truth.shape == planar.shape else slice(None)
             align = math.lcm(filter.align, after.align(context) if after else 1)
             for plane, window in _windows(planar.shape, MAX_PIXELS / len(pairs) / len(pair.layout.groups), align, rng):

@@ -63,8 +63,11 @@ class Recorruption:
         counts = np.rint(np.nan_to_num((planes - offset) / gain)).clip(0).astype(np.int64)
         return planes + gain * ((1 + share) * rng.binomial(counts, 1 / (1 + share)) - counts).astype(planes.dtype)
 
-    @staticmethod
-    def known_after(known: Known, share: float) -> Known:
-        return replace(
-            known, sigma=known.sigma and known.sigma * (1 + share) ** 0.5, gain=known.gain and known.gain * (1 + share)
-        )
+    def split(self, planes: Array, rng: np.random.Generator) -> tuple[Array, Array]:
+        """An input and its target. Both are dimmed until the input is only as noisy as `planes`, because a
+        parameter in the user's units would otherwise be learned for more noise than it will meet."""
+        image = self.noisier(planes, TRAINING_SHARE, rng)
+        target = planes - (image - planes) / TRAINING_SHARE
+        black, power = (self.noise.dark, -0.5) if self.photon is None else (self.photon[1], -1)
+        dimming = (1 + TRAINING_SHARE) ** power
+        return black + dimming * (image - black), black + dimming * (target - black)
