@@ -21,7 +21,7 @@ class Shot(NamedTuple):
     """What the instrument would give with no noise, before any compression."""
 
     noise: np.ndarray
-    """What the sensor's noise changed in the image."""
+    """The error that denoising could undo: it includes compression, but not the colour detail that was dropped."""
 
     white: bool
 
@@ -128,12 +128,18 @@ def graphic(rng, photographs, side):
     return image
 
 
-def compressed(rng, *images):
-    """Each as a JPEG of one random quality."""
-    quality, sampling = int(rng.integers(68, 99)), rng.choice(["420", "420", "422", "444"])
-    options = {"subsampling": str(sampling)} if images[0].shape[2] == 3 else {}
-    files = (imagecodecs.jpeg8_encode(bytes_of(image).squeeze(), quality, **options) for image in images)
-    return [imagecodecs.jpeg8_decode(file).reshape(images[0].shape).astype(np.float32) for file in files]
+def regions(rng, photographs, side):
+    """A mask, a map of labels or a posterised picture: a few values and hard edges."""
+    field = clouds(rng, side, between(rng, 6, 120)) / 4 + 0.5
+    field = field if rng.random() < 0.6 else luma(photograph(rng, photographs, side, (0.5, 3)))
+    cuts = np.quantile(field[::4, ::4], np.sort(rng.random(int(between(rng, 1, 8)))))
+    return rng.random((len(cuts) + 1, 3), np.float32)[np.digitize(field[..., 0], cuts)]
+
+
+def compressed(image, quality, sampling):
+    options = {"subsampling": sampling} if image.shape[2] == 3 else {}
+    file = imagecodecs.jpeg8_encode(bytes_of(image).squeeze(), quality, **options)
+    return imagecodecs.jpeg8_decode(file).reshape(image.shape).astype(np.float32)
 
 
 def bytes_of(image):
@@ -143,8 +149,9 @@ def bytes_of(image):
 def stored(rng, image, truth, jpeg_share, white=False):
     """As an 8-bit file, or with finer steps."""
     if rng.random() < jpeg_share:
-        image, quiet = compressed(rng, image, truth)
-        return Shot(image, truth, image - quiet, False)
+        sampling = str(rng.choice(["420", "420", "422", "444"]))
+        image = compressed(image, int(rng.integers(68, 99)), sampling)
+        return Shot(image, truth, image - compressed(truth, 100, sampling), False)
     if rng.random() < 0.6:
         image = image.round()
     return Shot(image, truth, image - truth, white)
@@ -168,8 +175,9 @@ def demosaiced(mosaic, sites, sharp):
 
 
 def camera(rng, photographs, side):
-    """Photon and read noise, a mosaic, demosaicing, colour, a tone curve, noise reduction, sharpening and JPEG."""
-    scene = photograph(rng, photographs, side, (0.6, 4)) ** 2.2 * between(rng, 0.25, 1.8)
+    """A lens, photon and read noise, a mosaic, colour, a tone curve, noise reduction, sharpening and JPEG."""
+    scene = photograph(rng, photographs, side, (0.8, 5)) ** 2.2 * between(rng, 0.25, 1.8)
+    scene = blurred(scene, between(rng, 0.5, 2.5))
     if rng.random() < 0.04:
         scene = np.broadcast_to(scene.mean(axis=(0, 1)), scene.shape)
     saturation = rng.uniform(1.1, 1.9)
@@ -271,24 +279,42 @@ def white_noise(rng, photographs, side):
 def filtered_noise(rng, photographs, side):
     """Gaussian noise that is blurred, or shared between the channels, on a scene that stays sharp."""
     truth = any_scene(rng, photographs, side)
+    if rng.random() < 0.08:
+        truth[:] = 128
     noise = normal(rng, truth.shape)
     shared = truth.shape[2] == 3 and rng.random() < 0.4
     if shared:
         noise = normal(rng, (side, side, 1)) + rng.uniform(0, 1) * noise
     if not shared or rng.random() < 0.6:
-        noise = blurred(noise, between(rng, 0.45, 1.6)) + between(rng, 0.01, 0.2) * (rng.random() < 0.3) * noise[::-1]
+        noise = blurred(noise, between(rng, 0.45, 1.8)) + between(rng, 0.01, 0.2) * (rng.random() < 0.3) * noise[::-1]
     return stored(rng, truth + between(rng, 3, 35) / noise.std() * noise, truth, 0)
 
 
 def clean(rng, photographs, side):
     """Photographs and graphics with no noise added."""
-    truth = 255 * (graphic if rng.random() < 0.2 else photograph)(rng, photographs, side)
+    truth = 255 * rng.choice([photograph, graphic, regions], p=[0.7, 0.18, 0.12])(rng, photographs, side)
     if rng.random() < 0.08:
         truth = blurred(truth, between(rng, 0.7, 5))
     elif rng.random() < 0.25:  # crisper than any of the photographs, to stand for heavy texture
         truth = (truth + rng.uniform(0.3, 1.5) * (truth - blurred(truth, 1))).clip(0, 255)
     truth = luma(truth) if rng.random() < 0.4 else truth
-    return stored(rng, truth, truth, 0.3)
+    return stored(rng, truth, truth, 0.2)
+
+
+def lookalike(rng, photographs, side):
+    """Clean images that are easily taken for noise: test charts, and texture with no flat place."""
+    if rng.random() < 0.5:
+        pieces = [255 * photograph(rng, photographs, side) for _ in range(6)]
+        truth = max(pieces, key=lambda piece: np.quantile(blurred(abs(np.diff(luma(piece), axis=0)), 3), 0.1))
+    else:
+        period, angle = between(rng, 2, 80), rng.uniform(0, np.pi) * (rng.random() < 0.3)
+        places = (np.dstack(np.indices((side, side))) + 0.5) * 2 * np.pi / rng.choice([period, 2 * round(period / 2)])
+        waves = np.sin(places @ [[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])
+        wave = waves[..., : rng.choice([1, 2, 2])].prod(axis=2, keepdims=True)
+        wave = blurred(np.sign(wave), rng.choice([0, rng.uniform(0.3, 1.2)])) if rng.random() < 0.75 else wave
+        truth = (128 + wave * rng.uniform(30, 127, 3)).astype(np.float32)
+    truth = luma(truth) if rng.random() < 0.6 else truth
+    return stored(rng, truth, truth, 0)
 
 
 SHARES = {camera: 0.33, microscope: 0.2, white_noise: 0.2, filtered_noise: 0.1, clean: 0.17}

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 from free_images import free_images
-from simulated_noise import between, camera, clean, filtered_noise, luma, microscope, shot
+from simulated_noise import SHARES, between, camera, clean, filtered_noise, lookalike, luma, microscope, shot
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPRegressor
 
@@ -27,7 +27,7 @@ from pixtune.noise.pyramid import is_correlated
 from pixtune.noise.strength import PYRAMID_LEVELS
 from pixtune.restore.denoising import denoiser
 
-SHOTS = 26_000
+SHOTS, LOOKALIKES = 22_000, 900
 STRENGTH_SHOTS, EPOCHS, BATCH = 1080, 2, 18
 SIDE, CROP = 240, 112
 PUSH = 0.15
@@ -74,10 +74,10 @@ def example(taken):
     return survey.features(), np.append(verdicts, np.log(variances + network.QUIET))
 
 
-def examples(photographs, count, seed):
+def examples(photographs, count, seed, shares=SHARES):
     rng = np.random.default_rng(seed)
     for _ in range(count):
-        name, taken = shot(rng, photographs, 16 * round(between(rng, 3 if rng.random() < 0.15 else 8, 22)))
+        name, taken = shot(rng, photographs, 16 * round(between(rng, 3 if rng.random() < 0.15 else 8, 22)), shares)
         if (made := example(taken)) is not None:
             yield name, *made
 
@@ -123,13 +123,14 @@ def loss(context, image, truth, sigmas):
     """The log of the error, eased so that neither blank scenes nor invisible changes rule the fit."""
     context = replace(strength.with_pyramid(context, sigmas), shape=image.shape)
     result, _ = denoiser("fast").restore_block(image, context, None, 1)
-    ease = 0.1 * np.mean((image - truth) ** 2) + (0.006 * context.noise.contrast) ** 2
+    ease = 0.04 * np.mean((image - truth) ** 2) + (0.006 * context.noise.contrast) ** 2
     return np.log(np.mean((result - truth) ** 2) + ease)
 
 
 def starting_weights(kinds):
-    levels = np.eye(PYRAMID_LEVELS, network.LEVELS) + np.eye(PYRAMID_LEVELS, network.LEVELS, 1)
-    return np.tile(np.kron(0.4 * levels + 0.03, [[1]] if kinds == 1 else [[0.85, 0.15], [0.15, 0.85]]), 2)
+    busy = [[0.4, 0.3, 0.03, 0.01], [0.03, 0.35, 0.35, 0.05]]
+    flat = [[0.5, 0.7, 0.1, 0.02], [0.03, 0.3, 0.5, 0.4]]
+    return np.kron(np.hstack([busy, flat]), [[1]] if kinds == 1 else [[0.85, 0.15], [0.15, 0.85]])
 
 
 def fit_strengths(shots, weights, rng):
@@ -166,7 +167,8 @@ def train_strengths(photographs):
 
 
 def train_network(photographs):
-    _, features, answers = map(np.array, zip(*examples(photographs, SHOTS, seed=0), strict=True))
+    made = [*examples(photographs, SHOTS, 0), *examples(photographs, LOOKALIKES, 1, {lookalike: 1})]
+    _, features, answers = map(np.array, zip(*made, strict=True))
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         save_network(fit_network(features, answers))
 

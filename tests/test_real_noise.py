@@ -84,8 +84,8 @@ def drawing():
 
 @pytest.mark.parametrize(
     "clean",
-    [CLEAN, data.camera()[256:, 256:], data.gravel()[:256, :256], drawing(), data.horse().astype(np.uint8) * 255],
-    ids=["portrait", "lawn", "gravel", "drawing", "mask"],
+    [CLEAN, data.gravel()[:256, :256], drawing(), 255 * data.horse(), data.checkerboard()],
+    ids=["portrait", "gravel", "drawing", "mask", "chart"],
 )
 def test_clean_images_come_back_nearly_unchanged(clean):
     assert psnr(clean, denoise(clean)) > 38

@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pixtune.core.arrays import ChannelAxis, Layout, as_image
-from pixtune.core.colour import from_opponent
 from pixtune.core.context import Known
 from pixtune.core.types import Array
 from pixtune.noise.levels import dark_middle_bright
@@ -15,6 +14,7 @@ from pixtune.noise.line import LEAST_PATCHES, Line, fit_line
 from pixtune.noise.network import LEVELS, shipped_network
 from pixtune.noise.spectra import HIGHEST, SIDE
 from pixtune.noise.survey import LEAST_SIDE, Survey
+from pixtune.noise.synthesis import with_scales
 from pixtune.noise.white import white_sigma
 from pixtune.tiling.sampling import sample_planes
 from pixtune.tiling.threads import serial_blas
@@ -39,7 +39,7 @@ class Noise:
     """The scene's robust range and median."""
 
     white: bool = True
-    """Whether neighbouring pixels, and the channels of a pixel, have independent noise."""
+    """Whether the noise is equally strong at every scale, and in luminance and chrominance unless the image is grey."""
 
     scales: Array = field(default_factory=lambda: np.ones((LEVELS, 2)))
     """For detail 1, 2, 4 and 8 pixels wide, in luminance and chrominance: the σ of the white noise that would be
@@ -82,19 +82,10 @@ class Noise:
     def draw(self, planes: Array, rng: np.random.Generator) -> Array:
         """Fresh Gaussian noise of this kind for (channels, height, width) values, which may themselves be noisy."""
         noise = rng.standard_normal(planes.shape, np.float32)
-        if not self.white:
-            noise = _with_scales(noise, self.scales)
+        if (self.scales != 1).any():
+            noise = with_scales(noise, self.scales)
         variances = [line.gain * plane + line.constant for line, plane in zip(self.lines, planes, strict=True)]
         return noise * np.sqrt(np.maximum(variances, 0))
-
-
-def _with_scales(white: Array, scales: Array) -> Array:
-    """Filter white noise into noise of the same variance with these scales."""
-    channels, height, width = white.shape
-    octaves = -np.log2(np.maximum(abs(np.fft.fftfreq(height))[:, None], np.fft.rfftfreq(width)) + 1e-9)
-    gains = np.array([np.interp(octaves, 1.5 + np.arange(LEVELS), scales[:, min(kind, 1)]) for kind in range(channels)])
-    gains /= np.sqrt(np.square(gains).mean())
-    return from_opponent(np.fft.irfft2(np.fft.rfft2(white) * gains, (height, width)).astype(np.float32))
 
 
 def measure_noise(image: ArrayLike, *, channel_axis: ChannelAxis = "auto") -> list[Noise]:
@@ -118,14 +109,16 @@ def describe(sample: Array, known: Known) -> Noise:
     channels = sample.shape[1]
     if known.sigma is None and channels > 1 and _is_grey(sample):
         grey = describe(sample[:, :1], known)
-        return replace(grey, lines=grey.lines * channels, white=False, scales=grey.scales * [np.sqrt(channels), 0])
-    levels = dark_middle_bright(sample)
-    if known.sigma is None and min(sample.shape[2:]) >= SIDE:
+        return replace(grey, lines=grey.lines * channels, scales=grey.scales * [np.sqrt(channels), 0])
+    levels, sigma = dark_middle_bright(sample), known.sigma
+    if sigma is None and min(sample.shape[2:]) >= SIDE:
         survey, unit = surveyed(sample, *levels)
         if len(survey.spectra) >= LEAST_PATCHES:
             noise = _measured(survey, known.gain and known.gain / unit, levels)
             return replace(noise, lines=tuple(line.converted(noise.middle, unit) for line in noise.lines))
-    variance = (white_sigma(sample) if known.sigma is None else known.sigma) ** 2
+        if survey.used_share < 0.5:  # a mark or two on a blank ground
+            sigma = 0.0
+    variance = (white_sigma(sample) if sigma is None else sigma) ** 2
     return Noise((Line(0.0, variance, variance),) * channels, *levels)
 
 
@@ -138,10 +131,10 @@ def surveyed(sample: Array, dark: float, middle: float, bright: float) -> tuple[
     """The survey of (sample − middle) / unit, and that unit. Its sign makes a negative measure like its positive."""
     centred = sample - middle
     unit = bright - dark or float(np.max(np.abs(centred), initial=0, where=~np.isnan(centred))) or 1.0
-    centred.clip(-_FARTHEST * unit, _FARTHEST * unit, out=centred)
     unit *= 1 if bright - middle >= middle - dark else -1
-    centred /= unit
-    return Survey(centred.astype(np.float32, copy=False)), unit
+    with np.errstate(over="ignore"):
+        centred /= unit
+    return Survey(centred.clip(-_FARTHEST, _FARTHEST, out=centred).astype(np.float32, copy=False)), unit
 
 
 def _measured(survey: Survey, gain: float | None, levels: tuple[float, float, float]) -> Noise:

@@ -13,6 +13,7 @@ _BIN_EDGES = np.array([0, 0.03, 0.1, 0.25, 0.45, 0.65, 0.82, 0.92, 0.98, 1])
 _ROUNDS = 5
 _CLIPPING_REACH = 1.7  # standard deviations: further from a limit, clipping takes under 8% of the variance
 _LEAST_UNCLIPPED = 60
+_AGREEMENT = 0.3  # in the logarithm of the variance
 _LEAST_DARK = 0.02  # of the patches
 _LEAST_CHANGE = 0.2  # of the variance, from the darkest patch to the brightest
 _LEAST_SIGNIFICANCE = 4.0
@@ -118,7 +119,8 @@ def fit_line(spectra: Spectra, limits: Limits, *, white: bool, gain: float | Non
     for pile, side, others in ((limits[0], 1, (-np.inf, limits[1])), (limits[1], -1, (limits[0], np.inf))):
         if np.isfinite(pile) and np.mean(abs(spectra.means - pile) < margins) > _LEAST_DARK:
             whole = fit(unclipped(spectra, spectra.means, others, margins))
-            agrees = abs(np.log(np.median(whole(clear.brightness) / line(clear.brightness)))) < _LEAST_CHANGE
+            ends = np.quantile(clear.brightness, [0.1, 0.9])
+            agrees = abs(np.log(whole(ends) / line(ends))).max() < _AGREEMENT
             if agrees and side * whole.gain > 0 and whole.gain * pile + whole.constant < whole.gain**2:
                 return whole
     return line

@@ -46,7 +46,7 @@ class Network:
         for layer in (self.first, self.second):
             values = np.tanh(values @ layer[:-1] + layer[-1])
         values = values @ self.last[:-1] + self.last[-1]
-        variances = np.maximum(np.exp(values[2:]) - QUIET, QUIET / 10).reshape(LEVELS, 2)
+        variances = np.maximum(np.exp(values[2:]) - 1.25 * QUIET, QUIET / 40).reshape(LEVELS, 2)
         return Reading(bool(values[0] > 0), float(np.clip((values[1] - 0.2) / 0.7, 0, 1)), variances)
 
 

@@ -34,7 +34,7 @@ def shipped_weights() -> dict[str, Array]:
 def contributions(noise: Noise, weights: Array) -> Array:
     """The weights times the variances that they apply to."""
     variances = np.square(noise.scales[:, : len(weights) // PYRAMID_LEVELS])
-    return weights * np.outer([1 - noise.flat_share, noise.flat_share], variances).ravel()
+    return weights * np.outer([1 - noise.flat_share**2, noise.flat_share**2], variances).ravel()
 
 
 def pyramid_sigmas(noise: Noise, weights: Array) -> Array:
@@ -48,6 +48,8 @@ def noise_context(sample: Array, known: Known, strength: float = 1.0) -> NoiseCo
     noise = describe(sample, known)
     span = noise.contrast or float(np.max(np.abs(sample - noise.middle), initial=0, where=~np.isnan(sample)))
     least = _LEAST_NOISE * span or noise.sigma or 1.0
+    if noise.white:
+        strength *= float(noise.scales[0, 0])  # grey that is saved as colour has all its noise in the luminance
     if noise.sigma <= least or (noise.white and not noise.gain and len(set(noise.lines)) == 1):
         sigma = max(strength * noise.sigma, least)
         units = LinearUnits(noise.middle, sigma)

@@ -44,6 +44,11 @@ class Survey:
     def spectra(self) -> Spectra:
         return self._spectra.without_blanks()
 
+    @property
+    def used_share(self) -> float:
+        """The share of the patches that are not blank."""
+        return len(self.spectra) / len(self._spectra) if len(self._spectra) else 1.0
+
     @cached_property
     def _values(self) -> Array:
         values = self.sample.reshape(-1)
@@ -108,7 +113,7 @@ class Survey:
             self._log_variances.std(),
             self._log_variances.std() * np.sign(self.line.gain),
             np.log(self.step**2 / self.typical_variance + 1e-3),
-            len(self.spectra) / len(self._spectra),
+            self.used_share,
             np.log(min(len(self.spectra) * self.spectra.independent, 1000)),
         )
         sample, spectra, area = self.sample, self.spectra, 1

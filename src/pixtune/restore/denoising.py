@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike
 from pixtune.core.arrays import ChannelAxis
 from pixtune.core.context import Context, Known
 from pixtune.core.errors import PixtuneError
-from pixtune.core.types import Array, Maps, Planes
-from pixtune.noise.pyramid import pyramid_align, pyramid_reach, pyramid_restore
+from pixtune.core.types import Array
+from pixtune.noise.pyramid import pyramid_reach
 from pixtune.noise.strength import noise_context
 from pixtune.restore.shipped import GreyOrColour, checked_method
 from pixtune.tiling.restorer import Restorer
@@ -29,13 +29,7 @@ class _Denoising(GreyOrColour):
 
     def reach(self, context: Context) -> int | None:
         reach = super().reach(context)
-        return pyramid_reach(reach and min(reach, _VISIBLE_REACH), context)
-
-    def align(self, context: Context) -> int:
-        return pyramid_align(super().align(context), context)
-
-    def restore(self, planes: Planes, context: Context, workers: int | None) -> tuple[Planes, Maps]:
-        return pyramid_restore(super().restore, planes, context, workers)
+        return reach and min(reach, pyramid_reach(_VISIBLE_REACH, context) or reach)
 
 
 def denoiser(method: str, strength: float = 1.0) -> Restorer:
