@@ -18,6 +18,9 @@ TRAININGS = (
 def rows(data):
     odd, even = ([grey(image) for image in half] for half in kodak(data))
     images = exposed(even, [PAPER_PSF] * len(even), 1024)
+    for weight in (0.07, 0.09, 0.11):
+        results = [pixtune.filters.tv_deblur(image, PAPER_PSF, weight=weight) for image in images]
+        yield "Fixed", "", weight, *paper_scores(even, results)
     for name, features, metric in TRAININGS:
         model = pixtune.train(
             "tv-deblur",

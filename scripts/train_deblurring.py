@@ -47,6 +47,7 @@ def stages(method, colour):
     return [
         ("epll-deblur:passes=5:fall=1.3", FEW, "perturbation", 40 if colour else 120),
         (touch_up, (*latest, "change:5:against=2"), "l-bfgs", 40 if colour else 80),
+        ("deblur-keep-counts", (), "auto", None),
     ]
 
 

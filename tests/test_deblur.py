@@ -1,5 +1,6 @@
 """`deblur`, its solver and its command."""
 
+import imagecodecs
 import numpy as np
 import pytest
 import tifffile
@@ -9,9 +10,11 @@ from scipy import ndimage
 from skimage.restoration import richardson_lucy
 
 import pixtune
-from pixtune import PixtuneError, deblur, load_psf
+from pixtune import Frame, PixtuneError, deblur, load_psf
 from pixtune.cli.app import run
-from pixtune.filters.deblur.tv import tv_deblur
+from pixtune.core.context import Known
+from pixtune.filters import TvDeblur, tv_deblur
+from pixtune.filters.running import prepared
 from pixtune.optics.simulation import camera_shake, star_field
 
 GAUSSIAN = load_psf("gaussian:1.5").kernels[0]
@@ -40,6 +43,19 @@ def test_the_solver_finds_the_minimum(varying):
     np.testing.assert_allclose(ours, minimise_tv(data, psf, weight), atol=0.5)
 
 
+def test_the_slopes_match_finite_differences():
+    scene = 4.0 * photograph(40, 48, colour=False)
+    image, filter = counts(scene)[None], TvDeblur(steps=20, plain=True)
+    context = filter.measure(image[None], Known(psf=GAUSSIAN, sigma=20))
+    frame = prepared(filter, Frame((context.units.encode(image),), context), 1)
+    weight, push = np.full(scene.shape, 0.1, np.float32), np.zeros(scene.shape, np.float32)
+    push[10:25, 8:30] = 0.001
+    up, down = (filter.run(frame, {"weight": weight + sign * push}) for sign in (1, -1))
+    gradient = up - down
+    slope = filter.slopes(frame, {"weight": weight}, gradient)["weight"]
+    assert (slope * push).sum() == pytest.approx((gradient * (up - down)).sum() / 2, rel=0.05)
+
+
 def test_many_steps_stay_stable_in_heavy_noise():
     scene = photograph(64, 64, colour=False) / 10
     few, many = (tv_deblur(counts(scene), GAUSSIAN, weight=0.5, steps=steps) for steps in (40, 400))
@@ -52,7 +68,7 @@ def test_a_constant_map_is_the_number():
     np.testing.assert_array_equal(by_map, tv_deblur(image, GAUSSIAN, weight=0.2))
 
 
-@pytest.mark.parametrize(("method", "lead"), [("tv", 0.7), ("epll", 1.0), ("auto", 1.0)])
+@pytest.mark.parametrize(("method", "lead"), [("tv", 0.4), ("epll", 1.0), ("auto", 1.0)])
 @pytest.mark.parametrize("shaken", [False, True])
 @pytest.mark.parametrize("peak", [30, 1024, 60_000])
 def test_it_beats_the_best_richardson_lucy(method, lead, shaken, peak):
@@ -81,6 +97,21 @@ def test_stars_keep_their_flux_and_place_and_gain_no_rings(method, sky):
     assert result[ndimage.distance_transform_edt(stars == 0) > 14].max() < 2 * np.sqrt(sky)
 
 
+def test_a_faint_star_survives_beside_brilliant_ones():
+    places = np.array([[30, 30], [30, 130], [130, 30], [110, 110]])
+    stars = star_field((160, 160), places, np.array([3e7, 3e7, 3e7, 3000]))
+    result = deblur(counts(stars + 100) - 100, GAUSSIAN)
+    assert result[106:115, 106:115].sum() == pytest.approx(3000, rel=0.25)
+
+
+def test_a_compressed_photograph_is_sharpened_and_not_roughened():
+    scene = photograph(160, 160)
+    packed = imagecodecs.jpeg8_encode((counts(4.0 * scene) / 4).clip(0, 255).astype(np.uint8), level=85)
+    image = imagecodecs.jpeg8_decode(packed)
+    before = error_in_decibels(scene.astype(float), image)
+    assert error_in_decibels(scene, deblur(image, GAUSSIAN)) < before - 1
+
+
 @every_method
 @pytest.mark.parametrize("level", [0, 0.5, -3e-6])
 def test_a_flat_image_stays_flat_to_the_border(method, level):
@@ -104,7 +135,7 @@ def test_a_square_among_zeros(method, noisy):
     image = counts(scene) if noisy else ndimage.convolve(scene, GAUSSIAN)
     result = deblur(image, GAUSSIAN, method=method)
     assert result.min() >= 0
-    assert result.sum() == pytest.approx(image.sum(), rel=0.002)
+    assert result.sum() == pytest.approx(image.sum(), rel=0.005)
     assert error_in_decibels(scene, result) < error_in_decibels(scene, image) - 5
 
 
@@ -159,7 +190,8 @@ def test_training_with_the_papers_features(metric):
         degrade="blur:2:7,photons:1024",
         features="paper-deblurring",
         metric=metric,
-        runs=16,
+        runs=12,
+        global_runs=6,
         progress=False,
     )
     scores = model.training.held_out

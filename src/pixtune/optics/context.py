@@ -13,7 +13,6 @@ from pixtune.noise.description import Noise, describe
 from pixtune.noise.line import Line
 from pixtune.optics.psf import Psf, load_psf
 
-_LEAST_NOISE = 1e-3  # of the contrast: no PSF is known well enough to trust the data further
 _LEAST_PHOTONS = 0.5  # a pixel that expects none would otherwise have infinite weight
 
 
@@ -84,6 +83,12 @@ def _strength_in_band(noise: Noise, psf: Psf) -> float:
     return float(np.interp(octave, np.arange(len(noise.scales)), noise.scales.max(axis=1))) ** 2
 
 
+def _least_noise(noise: Noise, span: float) -> float:
+    """No PSF is known well enough to trust data past a thousandth of the contrast; but a dark sky needs no PSF."""
+    contrast = noise.contrast or span
+    return float(np.clip(2.5e-3 * (noise.middle - noise.dark), 1e-4 * contrast, 1e-3 * contrast))
+
+
 def measure_blurred(sample: Array, known: Known) -> BlurContext:
     """See `Filter.measure`."""
     psf = load_psf(known.psf)
@@ -95,7 +100,7 @@ def measure_blurred(sample: Array, known: Known) -> BlurContext:
     mean = float(values.mean(dtype=np.float64)) if lowest < highest else lowest
     noise = describe(sample, known)
     lines = tuple(_as_told(line, known).times(_strength_in_band(noise, psf)) for line in noise.lines)
-    least = max((_LEAST_NOISE * (noise.contrast or highest - lowest)) ** 2, _LEAST_PHOTONS * lines[0].gain ** 2)
+    least = max(_least_noise(noise, highest - lowest) ** 2, _LEAST_PHOTONS * lines[0].gain ** 2)
     unit = math.sqrt(max(float(np.mean([line(mean) for line in lines])), least)) or 1.0
     black = known.offset if known.offset is not None else 0.0 if lowest >= 0 else -math.inf
     return BlurContext(

@@ -4,6 +4,7 @@ FILTERS: dict[str, str] = {
     "tv-deblur": "deblur.tv:TvDeblur",
     "epll-deblur": "deblur.epll:EpllDeblur",
     "deblur-touch-up": "deblur.touch_up:DeblurTouchUp",
+    "deblur-keep-counts": "deblur.touch_up:KeepCounts",
 }
 FEATURES: dict[str, str] = {
     "mean": "blur:Mean",

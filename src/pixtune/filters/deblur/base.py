@@ -11,7 +11,15 @@ from pixtune.core.context import Context, Known
 from pixtune.core.frame import Frame
 from pixtune.core.types import Array, Maps, Planes
 from pixtune.filters.base import Filter
-from pixtune.filters.deblur.photometry import BLOCK, FLOOR, guards, guards_reach, surround, with_counts_restored
+from pixtune.filters.deblur.photometry import (
+    BLOCK,
+    FLOOR,
+    ORDINARY,
+    guards,
+    guards_reach,
+    surround,
+    with_counts_restored,
+)
 from pixtune.filters.deblur.solver import Deconvolution
 from pixtune.optics.context import blur_context, measure_blurred
 
@@ -66,3 +74,13 @@ class Deblurrer(Filter):
         if self.plain:
             return np.stack([channel.scene for channel in channels])
         return np.stack([with_counts_restored(one.scene, one.residual(), one.floor, context) for one in channels])
+
+
+@dataclass(frozen=True)
+class Refiner(Deblurrer):
+    """A later stage that leaves stars and their sky as they are. A prior learned on photographs would add halos."""
+
+    def run(self, frame: Frame, maps: Maps) -> Planes:
+        assert frame.prepared is not None
+        before = frame.source(-1)
+        return before + frame.prepared[ORDINARY] * (super().run(frame, maps) - before)

@@ -9,9 +9,8 @@ from msgspec import Meta
 
 from pixtune.core.frame import Frame
 from pixtune.core.ranges import Range
-from pixtune.core.types import Array, Maps, Planes
-from pixtune.filters.deblur.base import Deblurrer
-from pixtune.filters.deblur.photometry import ORDINARY
+from pixtune.core.types import Array, Maps
+from pixtune.filters.deblur.base import Refiner
 from pixtune.filters.deblur.solver import Deconvolution
 from pixtune.filters.prior_filter import PriorFilter
 from pixtune.optics.context import blur_context
@@ -36,7 +35,7 @@ def _unstabilised(values: Array, gain: float) -> Array:
 
 
 @dataclass(frozen=True)
-class EpllDeblur(Deblurrer, PriorFilter):
+class EpllDeblur(Refiner, PriorFilter):
     """Each pass deconvolves with a pull towards the scene so far, then Wiener-filters its patches.
 
     `pull` sets how little of the data gets in, and `smoothing` how hard patches are filtered.
@@ -80,9 +79,3 @@ class EpllDeblur(Deblurrer, PriorFilter):
             scene = _unstabilised(even, gain)
         for channel, plane in zip(channels, scene, strict=True):
             channel.move_to(plane)
-
-    def run(self, frame: Frame, maps: Maps) -> Planes:
-        """The prior knows photographs, and would give a star a halo."""
-        assert frame.prepared is not None
-        before = frame.source(-1)
-        return before + frame.prepared[ORDINARY] * (super().run(frame, maps) - before)

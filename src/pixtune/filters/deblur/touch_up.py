@@ -1,13 +1,17 @@
-"""The last stage of `auto`: a learned mix of the earlier results."""
+"""The last stages of `auto`: a learned mix of the earlier results, then the counts put back."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from pixtune.core.context import Context
 from pixtune.core.frame import Frame
+from pixtune.core.ranges import Range
 from pixtune.core.types import Array, Maps, Planes
+from pixtune.filters.deblur.base import Refiner
 from pixtune.filters.deblur.photometry import BLOCK, FLOOR, ORDINARY, guards, guards_reach
+from pixtune.filters.deblur.solver import Deconvolution
 from pixtune.filters.touch_up_filter import TouchUp
 from pixtune.optics.context import blur_context
 
@@ -39,3 +43,21 @@ class DeblurTouchUp(TouchUp):
         assert frame.prepared is not None
         free = self.run(frame, maps) > frame.prepared[-1]
         return super().slopes(replace(frame, prepared=frame.prepared[:-1]), maps, gradient * free)
+
+
+@dataclass(frozen=True)
+class KeepCounts(Refiner):
+    """Puts back the counts that the stage before took, or added. It has nothing to learn."""
+
+    name = "deblur-keep-counts"
+
+    @property
+    def parameters(self) -> Mapping[str, Range]:
+        return {}
+
+    @property
+    def features(self) -> tuple[str, ...]:
+        return ()
+
+    def solve(self, channels: Sequence[Deconvolution], frame: Frame, maps: Maps) -> None:
+        """The scene stays as it is."""

@@ -40,7 +40,14 @@ class TvDeblur(Deblurrer):
 
     @property
     def features(self) -> tuple[str, ...]:
-        return ("detail:1", "detail:2:window=13", "coherence:1", "variance:5", "local-noise")
+        return (
+            "detail:1:window=3",
+            "detail:0.8:window=11",
+            "detail:1.5:window=25",
+            "detail:2:window=3",
+            "coherence:1.2:window=7",
+            "local-noise",
+        )
 
     def solve(self, channels: Sequence[Deconvolution], frame: Frame, maps: Maps) -> None:
         for channel, weight in zip(channels, _weights(frame, maps), strict=True):
