@@ -1,7 +1,7 @@
 """Making a noisy image noisier, which is all that it takes to train and to score without a clean one.
 
-If y has the noise v, and y′ adds α²·v of fresh noise, then y′ and y − (y′ − y)/α² have independent noise
-(Pang, Zheng, Quan and Ji, 2021). So the second can be the target of the first.
+If y has the noise v, and y′ adds α²·v of fresh noise, then y′ and y − (y′ − y)/α² have independent noise.
+So the second can be the target of the first.
 """
 
 from dataclasses import dataclass, replace
