@@ -56,9 +56,10 @@ def main():
     arguments.add_argument("--set", default="kodak", help="kodak, set12, mcmaster, mcmaster:grey, ...")
     arguments.add_argument("--sigma", type=float, nargs="+", default=[20])
     arguments.add_argument("--only", nargs="+", help="words of the rows to run, such as auto bm3d")
+    arguments.add_argument("--every", type=int, default=1, help="take every n-th image, since bm3d is slow")
     arguments.add_argument("--plot", help="write the plot here")
     options = arguments.parse_args()
-    clean = test_set(options.data, options.set)
+    clean = test_set(options.data, options.set)[:: options.every]
     everyone = {f"pixtune {method}": partial(ours, method) for method in METHODS} | DENOISERS
     chosen = {
         name: call for name, call in everyone.items() if not options.only or set(name.split()) & set(options.only)

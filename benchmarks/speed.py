@@ -77,7 +77,8 @@ def measured(function, *arguments, **options):
 def python_rows(colour, chosen):
     for task in (task for task in tasks(colour) if task.name in chosen):
         theirs, their_seconds, their_megabytes = measured(task.rival, task.image)
-        rival = f"{task.rival_name}: {mean_score([task.clean], [theirs]):.2f} dB, {their_seconds:.3f} s, {their_megabytes:.0f} MB"
+        their_score = mean_score([task.clean], [theirs])
+        rival = f"{task.rival_name}: {their_score:.2f} dB, {their_seconds:.3f} s, {their_megabytes:.0f} MB"
         for method in (method for method in task.methods if not chosen[task.name] or method in chosen[task.name]):
             restore = partial(getattr(pixtune, task.name), method=method, **task.known)
             restore(task.image[:256, :256])
@@ -106,7 +107,8 @@ def process_rows(colour, chosen, folder):
         for method in (method for method in task.methods if not chosen[task.name] or method in chosen[task.name]):
             options = [f"--{name}={value}" for name, value in {"method": method, **task.known}.items()]
             command = "-m", "pixtune", task.name, folder / "in.tif", "-o", folder / "out.tif", "--overwrite", *options
-            call = f"import pixtune, tifffile; pixtune.{task.name}(tifffile.imread({str(folder / 'in.tif')!r}), method={method!r}, **{task.known})"
+            image = f"tifffile.imread({str(folder / 'in.tif')!r})"
+            call = f"import pixtune, tifffile; pixtune.{task.name}({image}, method={method!r}, **{task.known})"
             cache = tempfile.mkdtemp(dir=folder)
             times = (process_seconds(*words, NUMBA_CACHE_DIR=cache) for words in (command, command, ("-c", call)))
             yield f"{task.name} {method}", *(f"{seconds:.2f}" for seconds in times)
