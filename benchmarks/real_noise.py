@@ -1,10 +1,12 @@
 """Denoising with nothing given: real cameras and microscopes, white noise, clean photographs and photon counts."""
 
 import time
+from itertools import product
 
 import common
 import imagecodecs
 import numpy as np
+from scipy.ndimage import gaussian_filter
 
 import pixtune
 from pixtune import metrics
@@ -54,15 +56,15 @@ def clean_rows(data, method):
 
 
 def photon_rows(clean):
-    """Gain 2. The scene is a photograph in linear light."""
+    """Gain 2. The scene is a photograph in linear light, with its own grain or through a lens that hides it."""
     rng = np.random.default_rng(0)
-    for peak, read in ((10, 2.0), (50, 3.0), (200, 6.0), (1000, 16.0)):
+    for blur, (peak, read) in product((0, 1), ((10, 2.0), (50, 3.0), (200, 6.0), (1000, 16.0))):
         errors = []
         for image in clean:
-            photons = peak * (common.grey(image) / 255) ** 2.2
+            photons = peak * gaussian_filter((common.grey(image) / 255) ** 2.2, blur)
             (noise,) = measure_noise(2 * rng.poisson(photons) + read * rng.standard_normal(photons.shape))
             errors.append(np.abs([noise.gain / 2 - 1, noise.read_noise() / read - 1]))
-        yield peak, read, *(f"{np.median(column):.1%}, {column.max():.1%}" for column in np.transpose(errors))
+        yield blur, peak, read, *(f"{np.median(column):.1%}, {column.max():.1%}" for column in np.transpose(errors))
 
 
 def mean_rows(method):
@@ -77,8 +79,6 @@ def mean_rows(method):
 
 
 def pure_noise_rows(method):
-    from scipy.ndimage import gaussian_filter
-
     rng = np.random.default_rng(0)
     kinds = {
         "white, grey": rng.standard_normal((256, 256)),
@@ -101,7 +101,7 @@ if __name__ == "__main__":
         "real": (("Set", "Images", "Input", "Result"), real_rows(data, method)),
         "white": (("Kodak, even", "σ", "σ given", "Measured", "Extra time"), white_rows(kodak)),
         "clean": (("Clean images", "Mean PSNR", "Lowest"), clean_rows(data, method)),
-        "photons": (("Photons at white", "Read noise", "Error in gain", "Error in read noise"), photon_rows(kodak)),
+        "photons": (("Blur", "Peak", "Read noise", "Error in gain", "Error in read noise"), photon_rows(kodak)),
         "means": (("Read noise, in photons", "2 photons", "5", "20", "100"), mean_rows(method)),
         "pure": (("Pure noise", "Standard deviation left", "Largest value left"), pure_noise_rows(method)),
     }

@@ -44,6 +44,11 @@ def test_measuring_white_noise_costs_little(clean):
     assert psnr(clean, denoise(image)) > psnr(clean, denoise(image, sigma=20)) - 0.1
 
 
+def test_the_default_leaves_strongly_correlated_noise_to_the_fast_method():
+    image = NOISES["jpeg"](CLEAN)
+    assert np.array_equal(pixtune.denoise(image), denoise(image))
+
+
 def test_grey_saved_as_colour_does_as_well_as_grey():
     clean = CLEAN[..., 1]
     result = denoise(np.dstack([noisy(clean)] * 3))

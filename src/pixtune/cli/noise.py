@@ -40,7 +40,10 @@ def _lines(noise: "Noise", offset: float) -> Iterator[str]:
     if noise.gain > 0 and noise.white:
         read = noise.read_noise(offset)
         yield f"gain         {noise.gain:.4g} a photon"
-        yield f"read noise   {f'{read:.4g}' if read else 'none'} if black is {offset:g} (--offset)"
+        if read:
+            yield f"read noise   {read:.4g} if black is {offset:g} (--offset)"
+        else:
+            yield f"read noise   none found: black must be {-noise.constant / noise.gain:.4g} or more (--offset)"
     if not noise.white:
         yield "by scale     " + "".join(f"{f'{width} px':<10}" for width in WIDTHS).rstrip()
         for name, sigmas in noise.by_scale().items():

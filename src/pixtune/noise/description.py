@@ -20,6 +20,7 @@ from pixtune.tiling.sampling import sample_planes
 from pixtune.tiling.threads import serial_blas
 
 _CHANNELS_DIFFER = 1.35  # in variance
+_NEARLY_WHITE = 1.25
 _FARTHEST = 1e9  # contrasts from the middle: fill values beyond this would overflow when squared
 
 # A level's detail is three quarters of its pixels; the last level stands for all coarser ones too.
@@ -65,6 +66,12 @@ class Noise:
     def sigma(self) -> float:
         """The standard deviation of a pixel of median brightness."""
         return float(np.sqrt(self.variance(self.middle)))
+
+    @property
+    def unevenness(self) -> float:
+        """The strongest σ over the weakest, in detail up to 4 pixels wide. It is 1 for white noise."""
+        sigmas = self.scales[:3][self.scales[:3] > 0]
+        return float(sigmas.max() / sigmas.min())
 
     def variance(self, mean: Array | float) -> Array:
         """The variance of pixels with these true values, averaged over the channels."""
@@ -140,14 +147,18 @@ def surveyed(sample: Array, dark: float, middle: float, bright: float) -> tuple[
 def _measured(survey: Survey, gain: float | None, levels: tuple[float, float, float]) -> Noise:
     """The description, with lines that are still in the survey's units."""
     _, channels, *size = survey.sample.shape
-    reading = shipped_network()(survey.features()) if gain is None and min(size) >= LEAST_SIDE else None
-    if reading is None or reading.white:
+    if gain is not None or min(size) < LEAST_SIDE or (reading := shipped_network()(survey.features())).white:
         return Noise(_white_lines(survey, gain), *levels)
     variances = reading.variances if channels > 1 else reading.variances[:, [0, 0]]
     total = float(_LEVEL_SHARES @ variances @ [1 / 3, 2 / 3])
     line = survey.line.flattened(survey.typical_variance, reading.slope)
     flat_share = survey.flat_share(line.times(variances[1, 0]))
-    return Noise((line.times(total),) * channels, *levels, False, np.sqrt(variances / total), flat_share)
+    noise = Noise((line.times(total),) * channels, *levels, False, np.sqrt(variances / total), flat_share)
+    if noise.unevenness < _NEARLY_WHITE:
+        # White noise in a scene with no flat place. If there is next to none, the white lines are all texture.
+        white = Noise(_white_lines(survey, None), *levels)
+        return white if white.variance(0) < 4 * noise.variance(0) else noise
+    return noise
 
 
 def _white_lines(survey: Survey, gain: float | None) -> tuple[Line, ...]:

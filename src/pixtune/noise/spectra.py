@@ -55,7 +55,7 @@ class Spectra:
             np.square(coefficients.sum(axis=0)) @ _BAND_MEANS / len(patches),
             min(stride / SIDE, 1) ** 2,
         )
-        return spectra[np.isfinite(spectra.means).all(axis=0)]
+        return spectra[np.isfinite(spectra.means.sum(axis=0))]
 
     def __len__(self) -> int:
         return self.means.shape[1]
@@ -72,7 +72,7 @@ class Spectra:
 
     def without_blanks(self) -> "Spectra":
         """Borders, masks and burnt-out areas hold no noise to measure."""
-        return self[self.energies[..., MIDDLE].any(axis=0)]
+        return self[self.energies[..., MIDDLE].max(axis=0) > 0]
 
     @property
     def brightness(self) -> Array:

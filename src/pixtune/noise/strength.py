@@ -52,8 +52,7 @@ def noise_context(sample: Array, known: Known, strength: float = 1.0) -> NoiseCo
         strength *= float(noise.scales[0, 0])  # grey that is saved as colour has all its noise in the luminance
     if noise.sigma <= least or (noise.white and not noise.gain and len(set(noise.lines)) == 1):
         sigma = max(strength * noise.sigma, least)
-        units = LinearUnits(noise.middle, sigma)
-        return NoiseContext(units=units, contrast=noise.contrast / sigma, noise=noise)
+        return NoiseContext(units=LinearUnits(noise.middle, sigma), contrast=noise.contrast / sigma, noise=noise)
     strength = max(strength, least / noise.sigma)
     units = replace(StabilisingUnits.fitted(sample, noise.lines, noise.middle), removed=min(strength, 1) ** 2)
     ends = units.encode(np.tile([noise.dark, noise.bright], (len(noise.lines), 1, 1)))

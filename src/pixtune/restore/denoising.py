@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike
 from pixtune.core.arrays import ChannelAxis
 from pixtune.core.context import Context, Known
 from pixtune.core.errors import PixtuneError
-from pixtune.core.types import Array
-from pixtune.noise.pyramid import pyramid_reach
+from pixtune.core.types import Array, Maps, Planes
+from pixtune.noise.pyramid import is_correlated, pyramid_reach
 from pixtune.noise.strength import noise_context
 from pixtune.restore.shipped import GreyOrColour, checked_method
 from pixtune.tiling.restorer import Restorer
@@ -17,26 +17,39 @@ from pixtune.tiling.restorer import Restorer
 METHODS = ("auto", "fast", "nlm", "epll")
 MAX_STRENGTH = 10
 
+_MOST_UNEVEN_FOR_AUTO = 3.5  # where the two break even on simulated cameras and microscopes
 _VISIBLE_REACH = 96  # the stages' reaches add up to more, but from further comes under 1e-5 of the noise
 
 
 @dataclass(frozen=True)
-class _Denoising(GreyOrColour):
+class _Denoising(Restorer):
+    method: str
     strength: float
+
+    def _models(self, context: Context) -> GreyOrColour:
+        """The search for like patches in "auto" takes strongly correlated noise for structure, and does worse."""
+        uneven = is_correlated(context) and context.noise.unevenness > _MOST_UNEVEN_FOR_AUTO
+        return GreyOrColour(f"denoise-{'fast' if uneven and self.method == 'auto' else self.method}")
 
     def measure(self, sample: Array, known: Known) -> Context:
         return noise_context(sample, known, self.strength)
 
     def reach(self, context: Context) -> int | None:
-        reach = super().reach(context)
+        reach = self._models(context).reach(context)
         return reach and min(reach, pyramid_reach(_VISIBLE_REACH, context) or reach)
+
+    def align(self, context: Context) -> int:
+        return self._models(context).align(context)
+
+    def restore(self, planes: Planes, context: Context, workers: int | None) -> tuple[Planes, Maps]:
+        return self._models(context).restore(planes, context, workers)
 
 
 def denoiser(method: str, strength: float = 1.0) -> Restorer:
     """The shipped models of a method, acting as if the noise were `strength` times its size."""
     if not 0 <= strength <= MAX_STRENGTH:
         raise PixtuneError(f"strength must lie between 0 and {MAX_STRENGTH}, not {strength}")
-    return _Denoising(f"denoise-{checked_method(method, METHODS)}", strength)
+    return _Denoising(checked_method(method, METHODS), strength)
 
 
 def denoise(
