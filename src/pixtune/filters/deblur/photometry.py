@@ -47,7 +47,7 @@ def _local_minimum(plane: Map, radius: int) -> Map:
 
 
 def guards_reach(context: BlurContext) -> int:
-    return 3 * surround(context) + 2 * BLOCK
+    return 3 * surround(context) + context.psf.extent + 2 * BLOCK
 
 
 def guards(frame: Frame) -> Array:
@@ -69,13 +69,13 @@ def _guards(plane: Map, context: BlurContext, channel: int) -> Array:
     darkest = _local_minimum(means, window // 2)
     height, noise = means - darkest, np.sqrt(context.variance(channel, darkest)) * (3 / BLOCK / _SMOOTHING)
     # The harmonic mean is little moved by a few stars, however bright.
-    typical = 1 / box_mean(1 / (height + noise), window)
-    floor = darkest - _DEPTH * np.maximum(typical - _SKY_HEIGHT * noise, 0)
-
+    typical = 1 / box_mean(np.reciprocal(height + noise), window)
     # The mean of the roots is moved by an edge or a line, but still hardly by a point.
     peak = -_local_minimum(-means, extent + 1) - darkest
     busy = np.square(box_mean(np.sqrt(height + noise / 8), window))
     clear = _below(peak, _OUTSHINING * busy)
+    past_wings = _local_minimum(clear, extent)  # a point's faint wings are no sign of dark detail
+    floor = darkest - _DEPTH * past_wings * np.maximum(typical - _SKY_HEIGHT * noise, 0)
     is_sky = clear * _below(height, 2 * typical)
     sky = (box_mean(is_sky * means, window) + _TRACE * darkest) / (box_mean(is_sky, window) + _TRACE)
     sky = np.minimum(sky, np.minimum(darkest + 2 * typical, _local_minimum(means, extent) + noise))
