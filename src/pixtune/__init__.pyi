@@ -17,6 +17,8 @@ from .filters.program import Program as Program
 from .filters.wrapping import wrap as wrap
 from .model.model import Model as Model
 from .model.model import load as load
+from .noise.description import Noise as Noise
+from .noise.description import measure_noise as measure_noise
 from .optics.psf import load_psf as load_psf
 from .priors.fitting import train_prior as train_prior
 from .priors.prior import Prior as Prior

@@ -1,6 +1,5 @@
 """Every feature that `train` and a model file can name."""
 
-from pixtune.core.names import TASKS
 from pixtune.core.parts import Table
 from pixtune.features.base import Feature
 
@@ -16,7 +15,20 @@ FEATURES: Table[Feature] = Table(
         "colour-detail": "structure:ColourDetail",
         "change": "structure:Change",
         "noise-level": "structure:NoiseLevel",
-        **{name: place for task in TASKS for name, place in task.FEATURES.items()},
+        "disagreement": "candidates:Disagreement",
+        "candidate-change": "candidates:CandidateChange",
+        "candidate-variance": "candidates:CandidateVariance",
+        "mosaic": "mosaic:MosaicStatistic",
+        "roughness": "mosaic:Roughness",
+        "colour-roughness": "mosaic:ColourRoughness",
+        "correlation": "mosaic:Correlation",
+        "saturation": "mosaic:Saturation",
+        "mean": "blur:Mean",
+        "deviation": "blur:Deviation",
+        "mean-over-deviation": "blur:MeanOverDeviation",
+        "local-noise": "blur:LocalNoise",
+        "psf-area": "blur:PsfArea",
+        "psf-detail": "blur:PsfDetail",
     },
 )
 
@@ -32,6 +44,13 @@ FEATURE_SETS = {
             "gradient-entropy:7",
         )
     ),
-    **{name: listed for task in TASKS for name, listed in task.FEATURE_SETS.items()},
+    "paper-demosaicing": tuple(
+        f"mosaic:{statistic}:colour={colour}"
+        for statistic in ("variance", "entropy", "gradient-entropy")
+        for colour in "RGB"
+    ),
+    "paper-deblurring": tuple(
+        f"{name}:{window}" for window in (5, 9) for name in ("mean", "deviation", "mean-over-deviation")
+    ),
 }
 """Names that stand for several features."""

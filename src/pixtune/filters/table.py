@@ -1,6 +1,5 @@
 """Every filter that `train` and a model file can name."""
 
-from pixtune.core.names import TASKS
 from pixtune.core.parts import Table
 from pixtune.filters.base import Filter
 
@@ -13,6 +12,21 @@ FILTERS: Table[Filter] = Table(
         "epll-rule": "epll_rule:EpllRule",
         "groups": "group_filter:Groups",
         "touch-up": "touch_up_filter:TouchUp",
-        **{name: place for task in TASKS for name, place in task.FILTERS.items()},
+        "bilateral": "bilateral_filter:Bilateral",
+        "blend": "blending:Blend",
+        "earlier": "guest:Earlier",
+        "wrapped": "wrapping:Wrapped",
+        "interpolated": "interpolation:Interpolated",
+        "demosaic": "demosaic.blend:Demosaic",
+        "ari": "demosaic.ari:Ari",
+        "ecc": "demosaic.ecc:Ecc",
+        "cs": "demosaic.cs:Cs",
+        "directional": "demosaic.directional:Directional",
+        "conditional-mean": "demosaic.conditional:ConditionalMean",
+        "polish": "demosaic.polish:Polish",
+        "tv-deblur": "deblur.tv:TvDeblur",
+        "epll-deblur": "deblur.epll:EpllDeblur",
+        "deblur-touch-up": "deblur.touch_up:DeblurTouchUp",
+        "deblur-keep-counts": "deblur.touch_up:KeepCounts",
     },
 )
