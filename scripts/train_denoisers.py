@@ -23,10 +23,11 @@ def recipe(method, colour):
     """Each stage's filter and its features."""
     seen = [name for name in Groups().features if colour or not name.startswith("colour")]
     if method == "nlm":
-        return [(Nlm(step=2), (*Nlm().features, *(["colour-detail:2:window=7"] if colour else [])))]
+        return [(Nlm(window=15, step=2), (*Nlm().features, *(["colour-detail:2:window=7"] if colour else [])))]
     if method == "fast":
         step = 3.6 if colour else 2.8
-        return [(Epll(betas=(1,), step=step, breadth=16, scales=3, learn=("gain", "coarse", "grain")), NOISY)]
+        one_pass = Epll(betas=(1,), step=step, breadth=14, tolerance=0.5, scales=3, learn=("gain", "coarse", "grain"))
+        return [(one_pass, NOISY)]
     if method == "epll":
         step, breadth = (3.6, 20) if colour else (2.3, 64)
         epll = Epll(betas=(1.25, 4, 8, 16, 32), step=step, breadth=breadth, scales=3)

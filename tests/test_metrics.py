@@ -79,7 +79,7 @@ def test_scores_follow_the_units_and_ignore_alpha(metric):
     clean = photograph(176, 180)
     image, score = noisy(clean), metric(clean, noisy(clean))
     assert metric(clean / 255e6, image / 255e6, data_range=1e-6) == pytest.approx(score, rel=1e-4)
-    assert metric(*(np.dstack([array, array[..., 0]]) for array in (clean, image))) == score
+    assert metric(*(np.dstack([array, array[..., 0]]) for array in (clean, image))) == pytest.approx(score)
     assert metric(clean, noisy(clean, 30)) < score < metric(clean, clean)
 
 

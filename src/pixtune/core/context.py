@@ -70,6 +70,9 @@ class Context:
     period: int = 1
     """Pixels this far apart measure the same colour: 2 in a Bayer mosaic."""
 
+    no_data: float | None = None
+    """A value such as −9999 that marks missing pixels, which are then treated as NaN is."""
+
     shape: tuple[int, int, int] = (1, 0, 0)
     """Channels, height and width of the whole input."""
 

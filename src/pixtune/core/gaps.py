@@ -5,6 +5,8 @@ import numpy as np
 from pixtune.core.types import Array
 
 _DIRECTIONS = ((0, 1), (1, 0), (1, 1), (1, -1))
+_LEAST_SHARE = 0.001
+_FAR = 2  # times the span of the real values
 
 
 def _interpolate(plane: Array) -> None:
@@ -40,3 +42,23 @@ def fill_plane(plane: Array) -> None:
     for fill in (_interpolate, _mirror):
         if np.isnan(plane).any():
             fill(plane)
+
+
+def no_data_value(sample: Array) -> float | None:
+    """In (pieces, channels, rows, columns), an extreme that fills whole areas and lies far from all other values."""
+    pixels, neighbours = sample[..., :-1:4, :-1:4], sample[..., 1::4, 1::4]
+    for extreme in (np.fmin, np.fmax) if pixels.size else ():
+        value = extreme.reduce(pixels, axis=None)
+        blank, beside = is_no_data(pixels, value), is_no_data(neighbours, value)
+        # Real pixels must form areas too: single photons on a black ground are data, and so is the ground.
+        if blank.mean() < _LEAST_SHARE or (blank != beside).mean() > 0.25 * min(blank.mean(), 1 - blank.mean()):
+            continue
+        others = sample[(sample != value) & ~np.isnan(sample)].astype(np.float64)
+        if others.size and 0 < _FAR * np.ptp(others) < np.abs(others - value).min():
+            return float(value)
+    return None
+
+
+def is_no_data(values: Array, no_data: float) -> Array:
+    """Where every channel of (..., channels, height, width) holds the value."""
+    return np.broadcast_to((values == no_data).all(axis=-3, keepdims=True), values.shape)

@@ -56,6 +56,9 @@ class Epll(PriorFilter, Denoiser):
     breadth: Annotated[int, Meta(ge=1)] = 24
     """How many of the prior's components are tried for a patch."""
 
+    tolerance: Annotated[float, Meta(ge=0, le=100)] = 0.3
+    """The log-likelihood that a patch may lose when a component's weakest directions are lumped together."""
+
     scales: Annotated[int, Meta(ge=1, le=4)] = 2
     taper: Annotated[float, Meta(ge=0, le=4)] = 0.7
     learn: tuple[Parameter, ...] = ("fidelity", "gradient", "gain", "coarse")
@@ -86,8 +89,9 @@ class Epll(PriorFilter, Denoiser):
         return maps.get("fidelity", 1.0), maps.get("gradient")
 
     def run(self, frame: Frame, maps: Maps) -> Planes:
-        noisy, prior, search = frame.image, self.prior_for(len(frame.image)), Search(self.breadth)
-        coarse = coarse_estimate(frame, prior, self.scales - 1, self.step, search) if self.scales > 1 else None
+        noisy, prior, search = frame.image, self.prior_for(len(frame.image)), Search(self.breadth, self.tolerance)
+        margin = prior.side * (len(self.betas) - 1)
+        coarse = coarse_estimate(frame, prior, self.scales - 1, self.step, search, margin) if self.scales > 1 else None
         estimate = noisy
         for number, beta in enumerate(self.betas):
             fidelity, gradient = self.weights(frame, maps, estimate)

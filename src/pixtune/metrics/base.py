@@ -82,7 +82,9 @@ class Metric(ABC):
         white = known_white(truth) if data_range is None else data_range
         if white is None or not 0 < white < np.inf:
             raise PixtuneError(f"{self.name} needs data_range, the value of white, such as 1.0 or 255")
-        layout = Layout.of(truth.shape, channel_axis)
+        return self._score_arrays(truth, other, Layout.of(truth.shape, channel_axis), white)
+
+    def _score_arrays(self, truth: Array, other: Array, layout: Layout, white: float) -> float:
         first, second = (
             as_floats(layout.to_planar(array)[..., : layout.groups[-1].stop, :, :]) for array in (truth, other)
         )

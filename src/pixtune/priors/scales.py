@@ -42,13 +42,19 @@ def low_band_error(fine: Planes, coarse: Planes) -> Planes:
     return out[..., : fine.shape[2]]
 
 
-def coarse_estimate(frame: Frame, prior: Prior, scales: int, step: float, search: Search) -> Planes:
-    """The frame's input at half size, denoised over this many scales. Its origin is a multiple of 2**scales."""
+def coarse_estimate(frame: Frame, prior: Prior, scales: int, step: float, search: Search, margin: int) -> Planes:
+    """The frame's input at half size, denoised over this many scales. Its origin is a multiple of 2**scales.
+
+    It serves `low_band_error` within `margin` of the frame's core.
+    """
     context = frame.context
     # Halving the size halves the noise; doubling the values restores working units.
     context = replace(context, origin=(context.origin[0] // 2, context.origin[1] // 2), contrast=2 * context.contrast)
-    small = Frame((2 * halved(frame.image),), context)
-    result = wiener_pass(small, small.image, prior, step=step, search=search)
+    rows, columns = (slice(span.start // 2, -(-span.stop // 2)) for span in frame.near_core(margin))
+    small = Frame((2 * halved(frame.image),), context, wanted=(rows, columns))
+    # Only this result's low frequencies are used, and they hardly depend on which component a patch gets.
+    hasty = Search(search.breadth // 2 + 1, 4 * search.tolerance)
+    result = wiener_pass(small, small.image, prior, step=step, search=hasty, within=small.near_core(LOW_BAND_REACH + 3))
     if scales > 1:
-        result += low_band_error(result, coarse_estimate(small, prior, scales - 1, step, search))
+        result += low_band_error(result, coarse_estimate(small, prior, scales - 1, step, search, 0))
     return result * np.float32(0.5)

@@ -7,6 +7,7 @@ import numpy as np
 
 from pixtune.core.arrays import float_type
 from pixtune.core.context import Context, Known, Units
+from pixtune.core.gaps import is_no_data, no_data_value
 from pixtune.core.types import Array, Planes
 from pixtune.tiling.sampling import sample_planes
 from pixtune.tiling.threads import serial_blas
@@ -41,6 +42,9 @@ def context_of(measurer: Any, planar: Array, known: Known, channels: slice = sli
     if known.data_range is None and planar.dtype == np.uint8:
         known = replace(known, data_range=255.0)
     sample = sample_planes(planar, channels)
+    no_data = None if planar.dtype == np.uint8 else no_data_value(sample)
+    if no_data is not None:
+        sample[is_no_data(sample, no_data)] = np.nan
     if exponent := _extreme_exponent(sample):
         sample = np.ldexp(sample, -exponent)
         given = {name: getattr(known, name) for name in ("sigma", "data_range", "gain", "offset")}
@@ -48,7 +52,8 @@ def context_of(measurer: Any, planar: Array, known: Known, channels: slice = sli
     with serial_blas():
         context = measurer.measure(sample, known)
     units = _Rescaled(context.units, exponent) if exponent else context.units
-    return replace(context, units=units, shape=(sample.shape[1], *planar.shape[-2:]), dtype=planar.dtype)
+    shape = sample.shape[1], *planar.shape[-2:]
+    return replace(context, units=units, no_data=no_data, shape=shape, dtype=planar.dtype)
 
 
 def default_type(planar: Array) -> np.dtype[Any]:

@@ -23,6 +23,7 @@ from pixtune.core.arrays import (
 )
 from pixtune.core.context import Context, Known
 from pixtune.core.errors import PixtuneError
+from pixtune.core.gaps import is_no_data
 from pixtune.core.lazy import is_dask
 from pixtune.core.types import Array, Maps, Planes
 from pixtune.tiling.measuring import context_of, default_type
@@ -33,13 +34,19 @@ BLOCK = 1152
 """The longest side restored at once. With its halo, a block of the heaviest model then stays under 1.5 GB."""
 
 
+def with_no_data_masked(block: Array, context: Context) -> Array:
+    if context.no_data is None:
+        return block
+    return np.ma.masked_where(is_no_data(np.ma.getdata(block), context.no_data), block)
+
+
 def _filled(block: Array, context: Context) -> Array:
     return fill_gaps(as_floats(block), context.period)
 
 
 def to_working(block: Array, context: Context) -> Planes:
     """(channels, height, width) of the user's values in working units, with gaps filled."""
-    return context.units.encode(_filled(block, context))
+    return context.units.encode(_filled(with_no_data_masked(block, context), context))
 
 
 class Group(NamedTuple):
@@ -96,6 +103,7 @@ class Restorer(ABC):
         """`restore` for (channels, height, width) in the user's own units and type."""
         if context is None:
             return cast(np.ma.getdata(block), dtype), {}
+        block = with_no_data_masked(block, context)
         floats = _filled(block, context)
         planes, maps = self.restore(context.units.encode(floats), context, workers)
         alone = block.shape == context.shape or context.contrast == 0
@@ -209,4 +217,8 @@ class _KeptMaps:
         with self._lock:
             if name not in self.arrays:
                 self.arrays[name] = self._allocate(self._shape, np.float32)
+                planar = self._layout.to_planar(self.arrays[name])
+                # Channels may be restored by different models, each with maps that the other lacks.
+                for plane in np.ndindex(planar.shape[:-2]) if planar.shape[-3] > 1 else ():
+                    planar[*plane, :, :] = np.broadcast_to(np.float32("nan"), planar.shape[-2:])
         return self._layout.to_planar(self.arrays[name])

@@ -16,7 +16,7 @@ from pixtune.filters.base import Filter
 from pixtune.metrics.base import known_white
 from pixtune.model.model import Model
 from pixtune.tiling.measuring import context_of
-from pixtune.tiling.restorer import to_working
+from pixtune.tiling.restorer import to_working, with_no_data_masked
 from pixtune.tiling.sampling import sample_planes
 from pixtune.tiling.tiles import Tile
 from pixtune.training.examples import Example, TargetNoise
@@ -74,7 +74,8 @@ def make_examples(filter: Filter, after: Model | None, pairs: Pairs, rng: np.ran
             wanted = group if truth.shape == planar.shape else slice(None)
             align = math.lcm(filter.align, after.align(context) if after else 1)
             for plane, window in _windows(planar.shape, MAX_PIXELS / len(pairs) / len(pair.layout.groups), align, rng):
-                block, goal = as_floats(planar[*plane, group, *window]), as_floats(truth[*plane, wanted, *window])
+                block = as_floats(with_no_data_masked(planar[*plane, group, *window], context))
+                goal = as_floats(truth[*plane, wanted, *window])
                 goal[:, np.isnan(block).any(axis=0)] = np.nan
                 if not np.isnan(goal).all():
                     frame = Frame((to_working(block, context),), context.moved(window[0].start, window[1].start))
