@@ -49,10 +49,10 @@ def test_the_default_leaves_strongly_correlated_noise_to_the_fast_method():
     assert np.array_equal(pixtune.denoise(image), denoise(image))
 
 
-def test_grey_saved_as_colour_does_as_well_as_grey():
-    clean = CLEAN[..., 1]
-    result = denoise(np.dstack([noisy(clean)] * 3))
-    assert psnr(clean, result[..., 0]) > psnr(clean, denoise(noisy(clean))) - 0.4
+@pytest.mark.parametrize("kind", NOISES)
+def test_grey_saved_as_colour_gives_the_result_of_grey(kind):
+    grey = np.atleast_3d(NOISES[kind](CLEAN))[..., 0]
+    np.testing.assert_allclose(denoise(np.dstack([grey] * 3)), np.dstack([denoise(grey)] * 3), atol=0.01)
 
 
 @pytest.mark.parametrize("kind", NOISES)

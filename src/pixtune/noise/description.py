@@ -114,7 +114,7 @@ def channel_samples(image: ArrayLike, channel_axis: ChannelAxis) -> Iterator[Arr
 def describe(sample: Array, known: Known) -> Noise:
     """Measure (pieces, channels, rows, columns) floats with NaN gaps. A known sigma or gain means white noise."""
     channels = sample.shape[1]
-    if known.sigma is None and channels > 1 and _is_grey(sample):
+    if known.sigma is None and channels > 1 and is_grey(sample):
         grey = describe(sample[:, :1], known)
         return replace(grey, lines=grey.lines * channels, scales=grey.scales * [np.sqrt(channels), 0])
     levels, sigma = dark_middle_bright(sample), known.sigma
@@ -129,7 +129,7 @@ def describe(sample: Array, known: Known) -> Noise:
     return Noise((Line(0.0, variance, variance),) * channels, *levels)
 
 
-def _is_grey(sample: Array) -> bool:
+def is_grey(sample: Array) -> bool:
     """Whether this is one channel saved as three. A few rows settle most cases."""
     return all(np.array_equal(rows[:, 1:], rows[:, :-1], equal_nan=True) for rows in (sample[:, :, ::64], sample))
 

@@ -24,6 +24,9 @@ class NoiseContext(Context):
     """From fine to coarse, the white noise to remove from luminance and chrominance, in working units.
     Empty if the noise is white."""
 
+    grey: bool = False
+    """The image is one channel saved as three, and the noise is that channel's."""
+
     def coarser(self) -> Self:
         """The context of the image at half its size."""
         channels, height, width = self.shape

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -88,11 +89,13 @@ class StabilisingUnits:
         return cls(roots, tuple(root.bias(sample[:, at]) if root.slope else None for at, root in enumerate(roots)))
 
     def encode(self, values: Array) -> Planes:
-        planes = [root.forward(plane) / self.unit for root, plane in zip(self.roots, values, strict=True)]
+        planes = [
+            root.forward(plane) / self.unit for root, plane in zip(cycle(self.roots), values)
+        ]  # one may serve all
         return np.array(planes, np.float32)
 
     def decode(self, planes: Planes, dtype: Any = np.float32) -> Array:
         values = np.multiply(planes, self.unit, dtype=dtype)
-        for root, bias, plane in zip(self.roots, self.biases, values, strict=True):
+        for root, bias, plane in zip(cycle(self.roots), cycle(self.biases), values):
             plane[:] = root.back(plane) + (0 if bias is None else np.interp(plane, bias[0], self.removed * bias[1]))
         return values

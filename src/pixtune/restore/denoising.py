@@ -1,6 +1,6 @@
 """`denoise`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from numpy.typing import ArrayLike
@@ -9,7 +9,8 @@ from pixtune.core.arrays import ChannelAxis
 from pixtune.core.context import Context, Known
 from pixtune.core.errors import PixtuneError
 from pixtune.core.types import Array, Maps, Planes
-from pixtune.noise.pyramid import is_correlated, pyramid_reach
+from pixtune.noise.description import is_grey
+from pixtune.noise.pyramid import NoiseContext, is_correlated, pyramid_reach
 from pixtune.noise.strength import noise_context
 from pixtune.restore.shipped import GreyOrColour, checked_method
 from pixtune.tiling.restorer import Restorer
@@ -19,6 +20,13 @@ MAX_STRENGTH = 10
 
 _MOST_UNEVEN_FOR_AUTO = 3.5  # where the two break even on simulated cameras and microscopes
 _VISIBLE_REACH = 96  # the stages' reaches add up to more, but from further comes under 1e-5 of the noise
+
+
+def _as_restored(context: Context) -> Context:
+    """Grey that was saved as colour is restored as grey."""
+    if isinstance(context, NoiseContext) and context.grey:
+        return replace(context, shape=(1, *context.shape[1:]))
+    return context
 
 
 @dataclass(frozen=True)
@@ -32,17 +40,24 @@ class _Denoising(Restorer):
         return GreyOrColour(f"denoise-{'fast' if uneven and self.method == 'auto' else self.method}")
 
     def measure(self, sample: Array, known: Known) -> Context:
-        return noise_context(sample, known, self.strength)
+        grey = sample.shape[1] > 1 and is_grey(sample)
+        return replace(noise_context(sample[:, :1] if grey else sample, known, self.strength), grey=grey)
 
     def reach(self, context: Context) -> int | None:
-        reach = self._models(context).reach(context)
+        reach = self._models(context).reach(_as_restored(context))
         return reach and min(reach, pyramid_reach(_VISIBLE_REACH, context) or reach)
 
     def align(self, context: Context) -> int:
-        return self._models(context).align(context)
+        return self._models(context).align(_as_restored(context))
 
     def restore(self, planes: Planes, context: Context, workers: int | None) -> tuple[Planes, Maps]:
-        return self._models(context).restore(planes, context, workers)
+        restored = _as_restored(context)
+        if restored is context:
+            return self._models(context).restore(planes, context, workers)
+        # Only a sample was found grey, so any colour elsewhere, such as a label's, is kept.
+        grey = planes[:1] + (planes - planes[:1]).mean(axis=0)
+        result, maps = self._models(context).restore(grey, restored, workers)
+        return planes - grey + result, maps
 
 
 def denoiser(method: str, strength: float = 1.0) -> Restorer:
