@@ -73,12 +73,14 @@ def main():
     arguments = parser(__doc__)
     arguments.add_argument("--method", default="fast")
     arguments.add_argument("--stack", action="store_true", help="add a 2 GB stack, which needs 6 GB of disk")
+    arguments.add_argument("--scaling", action="store_true", help="print only the gain from a second core")
     options = arguments.parse_args()
     photograph = grey(kodak(options.data)[1][0])
     shapes = [(3163, 3163), (10_000, 10_000), *[(1024, 1024, 1024)] * options.stack]
     print(f"{machine()}; method {options.method}")
     header = "16-bit TIFF", "Seconds", "Seconds a megapixel, less start-up", "Peak MB"
-    print_table(header, file_rows(photograph, shapes, options.method))
+    if not options.scaling:
+        print_table(header, file_rows(photograph, shapes, options.method))
     print_table(("4096 × 4096 on", "One, seconds", "Two, seconds", "Gain"), scaling_rows(photograph, options.method))
 
 

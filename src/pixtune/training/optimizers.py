@@ -36,7 +36,7 @@ OPTIMIZERS = {
     for optimizer in (
         Optimizer("l-bfgs", lbfgs, 80, fixed_batches=4, needs_gradient=True, needs_slopes=True),
         Optimizer("adam", Adam(exact_slope, 0.08), 160, needs_gradient=True, needs_slopes=True),
-        Optimizer("perturbation", Adam(local_slope, 0.05), 300, needs_gradient=True),
+        Optimizer("perturbation", Adam(local_slope, 0.05), 220, needs_gradient=True),
         Optimizer("tiles", Adam(tile_slope, 0.1, by_directions=True), 400),
         Optimizer("nelder-mead", nelder_mead, 2000),
         Optimizer("cma-es", cma_es, 1500),
