@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument
 
+from pixtune.cli.image_options import known_arguments
 from pixtune.cli.options import DataRange, Gain, Offset, Pattern, Psf, PsfOversampling, Sigma, batch_command
 from pixtune.cli.own_code import Features, Filters, ProgramFormat, Timeout, load_model
 
@@ -32,9 +33,12 @@ def apply(
     from pixtune.cli.demosaic_task import DemosaicTask
     from pixtune.cli.task import Task
     from pixtune.core.context import Known
-    from pixtune.optics.psf import load_psf
 
     loaded = load_model(model, filter, feature, timeout, program_format)
     name = f"apply, model {model.name} (SHA-256 {hashlib.sha256(model.read_bytes()).hexdigest()[:12]})"
-    known = Known(sigma, data_range, psf and load_psf(psf, psf_oversampling), pattern, gain, offset)
+    known = Known(
+        **known_arguments(
+            psf, psf_oversampling, sigma=sigma, gain=gain, offset=offset, pattern=pattern, data_range=data_range
+        )
+    )
     return (Task if loaded.output_channels(1) == 1 else DemosaicTask)(loaded, name, known)

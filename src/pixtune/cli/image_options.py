@@ -1,4 +1,4 @@
-"""The options by which `train` and `evaluate` get their images."""
+"""The options by which commands get their training images, and what is known of an image."""
 
 from pathlib import Path
 from typing import Annotated, Any

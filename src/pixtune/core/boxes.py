@@ -54,6 +54,12 @@ def block_means(array: Array, size: int) -> Array:
     return reduce(np.add, (rows[..., start::size] for start in range(size))) * np.float32(1 / size**2)
 
 
+def covering_means(array: Array, size: int) -> Array:
+    """`block_means`, with the last row and column repeated to fill the blocks that overhang."""
+    margins = [(0, 0)] * (array.ndim - 2) + [(0, -length % size) for length in array.shape[-2:]]
+    return block_means(np.pad(array, margins, "edge") if np.any(margins) else array, size)
+
+
 def gaussian_blur(planes: Planes, sigma: float) -> Planes:
     """Blur each plane. It reaches ceil(2.5·sigma) pixels."""
     if not sigma:

@@ -18,6 +18,15 @@ def cut(array: Array, window: Window) -> Array:
     return np.ascontiguousarray(array[..., window[0], window[1]])
 
 
+def widened(window: Window, margin: int, shape: tuple[int, ...]) -> Window:
+    """The window with this much around it, as far as an array of this shape goes."""
+    rows, columns = (
+        slice(max(span.start - margin, 0), min(span.stop + margin, length))
+        for span, length in zip(window, shape, strict=True)
+    )
+    return rows, columns
+
+
 @dataclass(frozen=True, eq=False)
 class Frame:
     """A rectangle of an image. Treat its edges as the image's: the caller has added the halo you declared."""
@@ -48,11 +57,7 @@ class Frame:
 
     def near_core(self, margin: int) -> Window:
         """The core with this much around it, as far as the frame goes."""
-        rows, columns = (
-            slice(max(span.start - margin, 0), min(span.stop + margin, length))
-            for span, length in zip(self.core, self.shape, strict=True)
-        )
-        return rows, columns
+        return widened(self.core, margin, self.shape)
 
     def source(self, number: int) -> Planes:
         """0 is the input, 1 the first stage's result, −1 the latest."""

@@ -20,7 +20,7 @@ def _jacobi_sweep(pull: Array, weight: Array, links: Array, old: Array, new: Arr
             result[x] = (pull[y, x] + summed) / (weight[y, x] + up[x] + down[x] + left[x] + right[x])
 
 
-def follow_gradients(mixed: Planes, weight: Map, smoothed: Planes, alpha: Map, sweeps: int = SWEEPS) -> Planes:
+def follow_gradients(mixed: Planes, weight: Map, smoothed: Planes, alpha: Map) -> Planes:
     """Minimise Σ weight·(u − mixed)² + Σ alpha·|∇u − ∇smoothed|², a screened Poisson equation, by Jacobi sweeps."""
     links = np.zeros((2, alpha.shape[0] + 1, alpha.shape[1] + 1), np.float32)
     links[0, 1:-1, :-1], links[1, :-1, 1:-1] = alpha[:-1], alpha[:, :-1]
@@ -28,7 +28,7 @@ def follow_gradients(mixed: Planes, weight: Map, smoothed: Planes, alpha: Map, s
     for plane, gap in zip(result, (mixed - smoothed).clip(-_LIMIT, _LIMIT), strict=True):
         old, pull = np.pad(gap, 1), weight * gap
         new = old.copy()
-        for _ in range(sweeps):
+        for _ in range(SWEEPS):
             _jacobi_sweep(pull, weight, links, old, new)
             old, new = new, old
         plane += old[1:-1, 1:-1] - gap

@@ -13,9 +13,14 @@ from pixtune.filters.base import Filter
 from pixtune.filters.running import prepared, run_filter, total_reach
 from pixtune.model.quadratic import Quadratic, to_maps
 from pixtune.model.record import Training
-from pixtune.tiling.tiles import map_tiles, tile_grid
+from pixtune.tiling.tiles import Tile, map_tiles, tile_grid
 
-FEATURE_TILE = 256
+_FEATURE_TILE = 256
+
+
+def feature_tiles(frame: Frame, reach: int, align: int) -> list[Tile]:
+    """Where features of this reach are computed, alike in training and in use."""
+    return tile_grid(frame.shape, frame.context, max(_FEATURE_TILE, 4 * reach), reach, align)
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,9 +41,7 @@ class Stage:
         def stacked(tile: Frame, _: Window) -> Array:
             return np.stack(list(to_maps(self.rule.logits(tile), self.ranges).values()))
 
-        tiles = tile_grid(
-            frame.shape, frame.context, max(FEATURE_TILE, 4 * self.rule.reach), self.rule.reach, self.filter.align
-        )
+        tiles = feature_tiles(frame, self.rule.reach, self.filter.align)
         return dict(zip(self.ranges, map_tiles(stacked, frame, tiles, workers), strict=True))
 
     def run(self, frame: Frame, workers: int | None) -> tuple[Planes, Maps]:

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from pixtune.core.boxes import block_means, gaussian_blur
+from pixtune.core.boxes import covering_means, gaussian_blur
 from pixtune.core.frame import Frame
 from pixtune.core.jit import kernel
 from pixtune.core.types import Array, Planes
@@ -17,7 +17,7 @@ _BLUR = 0.6  # in half-size pixels: the top of a coarse result's band is its wor
 
 
 def halved(planes: Planes) -> Planes:
-    return block_means(np.pad(planes, ((0, 0), (0, planes.shape[1] % 2), (0, planes.shape[2] % 2)), "edge"), 2)
+    return covering_means(planes, 2)
 
 
 @kernel

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pixtune.core.context import Context
-from pixtune.core.frame import Frame
+from pixtune.core.frame import Frame, widened
 from pixtune.core.types import Array, Window
 from pixtune.tiling.threads import run_all
 
@@ -31,11 +31,7 @@ class Tile(NamedTuple):
 
     @classmethod
     def around(cls, core: Window, halo: int, shape: tuple[int, ...]) -> "Tile":
-        rows, columns = (
-            slice(max(span.start - halo, 0), min(span.stop + halo, length))
-            for span, length in zip(core, shape, strict=True)
-        )
-        return cls(core, (rows, columns))
+        return cls(core, widened(core, halo, shape))
 
 
 def round_up(value: int, multiple: int) -> int:

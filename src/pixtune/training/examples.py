@@ -11,9 +11,9 @@ from pixtune.core.context import LinearUnits
 from pixtune.core.frame import Frame, cut
 from pixtune.core.types import Array, Map, Planes
 from pixtune.features.base import Feature
-from pixtune.model.stage import FEATURE_TILE
+from pixtune.model.stage import feature_tiles
 from pixtune.tiling.restorer import to_working
-from pixtune.tiling.tiles import Tile, map_tiles, tile_grid
+from pixtune.tiling.tiles import Tile, map_tiles
 from pixtune.training.recorruption import TRAINING_SHARE, Recorruption
 
 _NUDGE = np.float32(1 / 64)
@@ -87,7 +87,7 @@ class Example:
 
     def with_features(self, features: Sequence[Feature], align: int, workers: int | None) -> "Example":
         frame, reach = self.frame, max(feature.reach for feature in features)
-        tiles = tile_grid(frame.shape, frame.context, max(FEATURE_TILE, 4 * reach), reach, align)
+        tiles = feature_tiles(frame, reach, align)
         # A copy of the frame, so that what the features share is not kept.
         raw = map_tiles(
             lambda tile, _: np.stack([one.compute(tile) for one in features]), replace(frame), tiles, workers

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pixtune.core.boxes import block_means, box_mean
+from pixtune.core.boxes import box_mean, covering_means
 from pixtune.core.frame import Frame
 from pixtune.core.types import Array, Map
 from pixtune.optics.context import BlurContext, blur_context
@@ -27,8 +27,7 @@ def surround(context: BlurContext) -> int:
 
 
 def _coarse(plane: Map) -> Map:
-    margins = [(0, -length % BLOCK) for length in plane.shape]
-    return block_means(np.pad(plane, margins, "edge") if np.any(margins) else plane, BLOCK)
+    return covering_means(plane, BLOCK)
 
 
 def _fine(blocks: Map, shape: tuple[int, ...]) -> Map:

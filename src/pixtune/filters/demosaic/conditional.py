@@ -19,7 +19,7 @@ from pixtune.filters.demosaic.sheet import Sheet, choose
 from pixtune.filters.prior_filter import PriorFilter
 from pixtune.patches.canvas import Canvas, add_patches, tapered_window, turn
 from pixtune.priors.mixture import Mixture
-from pixtune.priors.scoring import BATCH, Batch, Choices, Search, load_batch, under_noise
+from pixtune.priors.scoring import BATCH, Batch, Choices, Search, batch_end, load_batch, under_noise
 
 _GUIDE_NOISE = 16.0  # the variance of a first estimate's error
 _SAMPLE_NOISE = 0.1
@@ -66,9 +66,7 @@ def _add_means(
     samples = np.empty((count, BATCH), np.float32)
     first = 0
     while first < len(places):
-        component, last = choices.components[first], first
-        while last < min(len(places), first + BATCH) and choices.components[last] == component:
-            last += 1
+        component, last = choices.components[first], batch_end(choices.components, first)
         load_batch(pixels, places[first:last], side, batch)
         for lanes in range(0, BATCH, LANES):
             for sample in range(count):
